@@ -1,0 +1,157 @@
+"""Finds the first difference between a plain result and the expected one: type, shape, value."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .observe import printable
+from .spec import Spec, Tolerance
+
+Array = NDArray[np.float64]
+SHOWN_ENTRIES = 8
+
+
+@dataclass(frozen=True)
+class Difference:
+    # "parts", "length" or "entry" of a table, "type", "shape" or "value".
+    kind: str
+    got: Any
+    expected: Any
+    part: int | None = None
+    column: int | None = None
+    row: int | None = None
+
+
+def as_array(value: Any) -> Array | None:
+    """Return a number, an array or a regular list of them as an array; otherwise None."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    return array if array.dtype.kind == "f" else None
+
+
+def misses(got: Array, expected: Array, tolerance: Tolerance) -> NDArray[np.bool_]:
+    size = np.abs(expected) if tolerance.per_entry else np.abs(expected).max(initial=0)
+    return np.asarray(~(np.abs(got - expected) <= tolerance.rtol * size + tolerance.atol))
+
+
+def difference(
+    got: Any, expected: Any, tolerance: Tolerance, only: Collection[int] = ()
+) -> Difference | None:
+    """Compare whole results, or with `only`, just the parts at those positions."""
+    if not isinstance(expected, tuple):
+        return _in_part(got, expected, tolerance, None)
+    if not isinstance(got, list) or len(got) != len(expected):
+        return Difference("parts", got, expected)
+    for part in only or range(len(expected)):
+        if found := _in_part(got[part], expected[part], tolerance, part):
+            return found
+    return None
+
+
+def _in_part(got: Any, expected: Any, tolerance: Tolerance, part: int | None) -> Difference | None:
+    if not isinstance(expected, list) or (expected and not isinstance(expected[0], tuple)):
+        return _in_numbers(got, expected, tolerance, part, None)
+    if isinstance(got, np.ndarray):
+        got = got.tolist()
+    if not isinstance(got, list):
+        return Difference("type", got, expected, part)
+    if len(got) != len(expected):
+        return Difference("length", got, expected, part)
+    for row, entry in enumerate(got):
+        if not isinstance(entry, list) or len(entry) != len(expected[0]):
+            return Difference("entry", entry, expected[row], part, row=row)
+    for column, (mine, right) in enumerate(zip(zip(*got), zip(*expected))):
+        if found := _in_numbers(mine, right, tolerance, part, column):
+            return found
+    return None
+
+
+def _in_numbers(
+    got: Any, expected: Any, tolerance: Tolerance, part: int | None, column: int | None
+) -> Difference | None:
+    """With `column`, both sides hold one value per row, and the first bad row is reported."""
+    mine, right = as_array(got), np.asarray(expected, dtype=float)
+    if mine is not None and mine.shape == right.shape:
+        missed = misses(mine, right, tolerance)
+        if not missed.any():
+            return None
+        if column is None:
+            return Difference("value", mine, right, part)
+        row = int(np.argwhere(missed)[0, 0])
+        return Difference("value", mine[row], right[row], part, column, row)
+    if column is None:
+        return Difference("type" if mine is None else "shape", got, right, part)
+    shapes = [getattr(as_array(value), "shape", None) for value in got]
+    row = next(row for row, shape in enumerate(shapes) if shape != right.shape[1:])
+    kind = "type" if shapes[row] is None else "shape"
+    return Difference(kind, got[row], right[row], part, column, row)
+
+
+def numbers_at(value: Any, where: Difference) -> Array | None:
+    """Return the part or table column of `value` that `where` is about."""
+    try:
+        if where.part is not None:
+            value = value[where.part]
+        if where.column is not None:
+            value = [entry[where.column] for entry in value]
+    except (TypeError, IndexError):
+        return None
+    return as_array(value)
+
+
+def sentence(spec: Spec, found: Difference) -> str:
+    """Say what came back and what was expected."""
+    subject = "" if found.part is None else spec.parts[found.part]
+    if found.row is not None:
+        subject += f"[{found.row}]"
+    if subject:
+        subject = f"`{subject}`"
+    if found.column is not None:
+        subject = f"the `{spec.columns[found.column]}` in {subject}"
+    if found.kind == "value":
+        got, expected = _told_apart(found.got, found.expected)
+        expected += f" ({spec.source})" if spec.source else ""
+    elif found.kind == "length":
+        got, expected = (_count(len(side), "entry") for side in (found.got, found.expected))
+    else:
+        got, expected = _form(found.got), _form(found.expected)
+        if found.kind in ("parts", "entry"):
+            expected = f"({', '.join(spec.parts if found.kind == 'parts' else spec.columns)})"
+    return f"returned {got}{' for ' + subject if subject else ''}; expected {expected}."
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count} {noun if count == 1 else noun.replace('y', 'ie') + 's'}"
+
+
+def _form(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return printable(str(value))
+    array = as_array(value)
+    if array is None or (isinstance(value, list) and array.ndim == 1):
+        return f"a list or tuple of {_count(len(value), 'item')}"
+    return f"an array of shape {array.shape}" if array.ndim else "a single number"
+
+
+def show(value: Any, digits: int = 6) -> str:
+    array = np.asarray(value)
+    if not array.ndim:
+        return f"{array.item() + 0:.{digits}g}"
+    return f"[{', '.join(show(item, digits) for item in array)}]"
+
+
+def _told_apart(got: Array, expected: Array) -> tuple[str, str]:
+    """Show both values with enough digits, and the right stretch of entries, to see the gap."""
+    after = ""
+    if got.size > SHOWN_ENTRIES:
+        got, expected = got.ravel(), expected.ravel()
+        worst = int(np.argmax(np.abs(got - expected)))
+        got, expected = got[worst], expected[worst]
+        after = f" at index {worst}"
+    digits = next((d for d in (6, 9, 12) if show(got, d) != show(expected, d)), 15)
+    return show(got, digits) + after, show(expected, digits)

@@ -1,0 +1,52 @@
+"""Shows a check's result in the notebook as one escaped message, without Otter's own lines."""
+
+import html
+import re
+from typing import Any
+
+PASSED = "The public checks pass. Hidden checks remain: they try other shapes and sizes."
+
+
+def code_marked(text: str) -> str:
+    """Escape `text` for HTML, and set what stands between backticks as code."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text))
+
+
+def _verdicts(result: Any) -> list[tuple[bool, str, str]]:
+    files = result.results.values() if hasattr(result, "results") else [result]
+    verdicts = []
+    for file in files:
+        failures = [case.message for case in file.test_case_results if not case.passed]
+        message = failures[0].split("\nMistake: ", 1)[-1] if failures else PASSED
+        verdicts.append((not failures, file.name, message))
+    return verdicts
+
+
+def _as_text(result: Any, printer: Any, cycle: bool) -> None:
+    lines = [
+        f"{name} {'passed' if passed else 'has not passed'}. {message}"
+        for passed, name, message in _verdicts(result)
+    ]
+    printer.text("\n".join(lines))
+
+
+def _as_html(result: Any) -> str:
+    return "".join(
+        f'<div style="border-left: 4px solid {"#009e73" if passed else "#d55e00"}; '
+        'padding: 0.2em 0.8em; margin: 0.4em 0; white-space: pre-wrap">'
+        f"<strong>{'&#10003;' if passed else '&#10007;'} {name}</strong>\n"
+        f"{code_marked(message)}</div>"
+        for passed, name, message in _verdicts(result)
+    )
+
+
+def install() -> None:
+    from IPython.core.getipython import get_ipython
+    from otter.test_files import GradingResults, TestFile
+
+    shell: Any = get_ipython()
+    if shell:
+        formatters = shell.display_formatter.formatters
+        for kind in (TestFile, GradingResults):
+            formatters["text/html"].for_type(kind, _as_html)
+            formatters["text/plain"].for_type(kind, _as_text)

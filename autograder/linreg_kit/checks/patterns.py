@@ -1,0 +1,139 @@
+"""General detectors: regularities in how wrong numbers differ from right ones, across examples."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .compare import Array, misses
+from .spec import DEFAULT_ATOL, Spec, Tolerance
+
+Hint = tuple[str, str]
+
+# Loose enough for the rounded literals of a release, tight enough to rule out coincidence.
+MATCH = Tolerance(rtol=2e-6, atol=DEFAULT_ATOL)
+# Below this relative error a formula is right and something else has disturbed it.
+NEARLY_RIGHT = 1e-4
+
+
+@dataclass(frozen=True)
+class Pair:
+    got: Array
+    expected: Array
+    args: Sequence[Any]
+
+
+_BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
+    (
+        lambda rows, columns: rows,
+        ("total-not-average", "It grows with the number of rows. Did you total without averaging?"),
+    ),
+    (
+        lambda rows, columns: 1 / rows,
+        (
+            "averaged-twice",
+            "It shrinks with the number of rows. Do you divide by it once too often?",
+        ),
+    ),
+    (
+        lambda rows, columns: columns,
+        (
+            "counted-per-feature",
+            "It grows with the number of features. Is something added once per feature that "
+            "should be added once per row?",
+        ),
+    ),
+    (
+        lambda rows, columns: 1 / columns,
+        (
+            "divided-by-features",
+            "It shrinks with the number of features. Does your divisor count every entry of the "
+            "table, not just its rows?",
+        ),
+    ),
+    (
+        lambda rows, columns: rows / columns,
+        (
+            "features-for-rows",
+            "It seems divided by the number of features, not the number of rows.",
+        ),
+    ),
+    (
+        lambda rows, columns: rows / (rows - 1) if rows > 1 else np.nan,
+        ("n-minus-one", "It seems divided by one less than the number of rows."),
+    ),
+]
+
+
+def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
+    """Name a regularity that holds for every pair. The first pair is the one being shown."""
+    if not np.isfinite(pairs[0].got).all():
+        return "not-finite", "Look for a division by zero, or for values that grow without bound."
+    pairs = [pair for pair in pairs if np.isfinite(pair.got).all() and pair.got.size]
+    # One number can be explained in many ways.
+    return next(_patterns(spec, pairs), None) if len(pairs) > 2 else None
+
+
+def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
+    def holds(rule: Callable[[Array], Array], tolerance: Tolerance = MATCH) -> bool:
+        return not any(misses(pair.got, rule(pair.expected), tolerance).any() for pair in pairs)
+
+    got = np.concatenate([pair.got.ravel() for pair in pairs])
+    expected = np.concatenate([pair.expected.ravel() for pair in pairs])
+    if np.ptp(got) == 0:
+        yield "constant-result", "It is the same for every input. Is it ever computed or updated?"
+    for decimals in range(11):
+        if (np.round(got, decimals) == got).all() and (
+            np.abs(got - expected) <= 0.5001 * 10.0**-decimals + MATCH.atol
+        ).all():
+            yield "rounding", "It looks rounded. Return full precision, and round only to print."
+    if (np.trunc(got) == got).all() and (np.abs(got - expected) <= 1).all():
+        yield "integer-array", "The decimals are cut off. Is it stored in an array of integers?"
+    if not misses(pairs[0].got, pairs[0].expected, MATCH).any():
+        yield _IMPRECISE
+    if holds(np.negative):
+        yield "sign", "The size is right and the sign is not. Check the order of a subtraction."
+    if holds(np.abs):
+        yield "absolute-value", "Negative values come back positive. They are valid here."
+    if holds(lambda right: np.clip(right, got.min(), got.max())):
+        yield "clipped", "It looks clipped to a range. Return the value as it is, however extreme."
+    if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
+        yield (
+            "constant-factor",
+            f"It is always {ratio} times the right value. Check your constants.",
+        )
+    if all(np.ndim(pair.args[0]) == 2 for pair in pairs):
+        for size, hint in _BY_SIZE:
+            scaled = [(p.got, p.expected * size(*np.shape(p.args[0]))) for p in pairs]
+            if _common_factor([pair for pair in scaled if np.isfinite(pair[1]).all()]):
+                yield hint
+    for position, name in enumerate(spec.parameters[: min(len(pair.args) for pair in pairs)]):
+        if all(np.ndim(pair.args[position]) == 0 for pair in pairs):
+            gaps = [(p.got - p.expected, np.full_like(p.got, p.args[position])) for p in pairs]
+            if _common_factor(gaps):
+                yield "offset", f"It is always off by the same multiple of `{name}`. Check its use."
+    if not any(misses(np.sort(p.got, None), np.sort(p.expected, None), MATCH).any() for p in pairs):
+        yield "order", "The values are right but in the wrong order."
+    if not misses(pairs[0].got, pairs[0].expected, Tolerance(NEARLY_RIGHT)).any():
+        yield _IMPRECISE
+
+
+_IMPRECISE = (
+    "imprecise",
+    "That is close but not exact. Look for rounding, `float32`, an approximation, or a small "
+    "constant added for safety.",
+)
+
+
+def _common_factor(pairs: Sequence[tuple[Array, Array]]) -> Fraction | None:
+    """Return the simple fraction that turns every second array into the first, if there is one."""
+    got, base = max(pairs, key=lambda pair: float(np.abs(pair[1]).max()), default=(None, None))
+    if got is None or base is None or not base.any():
+        return None
+    largest = np.argmax(np.abs(base))
+    ratio = float(got.flat[largest] / base.flat[largest])
+    factor = Fraction(ratio if np.isfinite(ratio) else 0).limit_denominator(100)
+    fits = not any(misses(mine, float(factor) * right, MATCH).any() for mine, right in pairs)
+    return factor if fits else None

@@ -1,0 +1,153 @@
+"""The `linreg-kit` command. Each command imports what it needs, which keeps `--help` instant."""
+
+import argparse
+import io
+import os
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .errors import KitError
+from .threads import ONE_THREAD
+
+if TYPE_CHECKING:
+    from .course import Course
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="linreg-kit", description="Build and grade the linear-regression assignment."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Any, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        sub.set_defaults(run=run)
+        return sub
+
+    demo = command("demo", _demo, "build the release, make a sample class and grade it")
+    demo.add_argument("--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
+    build = command("build", _build, "write the student release, the solved notebook and both zips")
+    build.add_argument("--out", type=Path, metavar="DIR", help="default: the course folder")
+    grade = command("grade", _grade, "grade files, folders or a platform's download")
+    grade.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
+    grade.add_argument(
+        "--out", type=Path, metavar="DIR", help="without it, results are only printed"
+    )
+    grade.add_argument(
+        "--gradebook", type=Path, metavar="CSV", help="Canvas or Moodle file to fill in"
+    )
+    grade.add_argument(
+        "--column", metavar="NAME", help="the gradebook's column, if that is unclear"
+    )
+    grade.add_argument("--jobs", type=int, metavar="N", help="default: the cores available")
+    init = command("init", _init, "make an editable copy of the course")
+    init.add_argument("folder", type=Path, metavar="DIR")
+    for sub in (demo, build, grade):
+        sub.add_argument(
+            "--course",
+            type=Path,
+            metavar="DIR",
+            help="default: the course in the current folder, else the packaged one",
+        )
+    for sub in (demo, grade):
+        sub.add_argument("--unconfined", action="store_true", help="run students' code unprotected")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    os.environ.update(ONE_THREAD)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    try:
+        args.run(args)
+    except (KitError, OSError) as error:
+        print(f"linreg-kit: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("linreg-kit: stopped. Earlier results are whole.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _shown(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path
+
+
+def _course(args: argparse.Namespace) -> "Course":
+    from .course import DEFAULT, open_course
+
+    course = open_course(args.course)
+    packaged = course.root == DEFAULT and course.root != Path.cwd()
+    print(f"Course: {'the packaged course' if packaged else course.root} ({course.settings.title})")
+    return course
+
+
+def _init(args: argparse.Namespace) -> None:
+    from .course import init
+
+    print(f"Made a course in {init(args.folder).root}. It holds the answers, so keep it private.")
+    print("Edit otter_config.json or solutions/lesson.md there, then run `linreg-kit build`.")
+
+
+def _build(args: argparse.Namespace, course: "Course | None" = None) -> Path:
+    from .release.build import build
+
+    release = build(args.out, course=course or _course(args))
+    print(
+        "Built. The reference earns full marks, the starter none, and no answer is in the release."
+    )
+    print(f"  Hand out:      {_shown(release.student_zip)}")
+    print(f"  On Gradescope: {_shown(release.autograder_zip)}")
+    print(f"  Keep private:  {_shown(release.solved_notebook)}")
+    return release.notebook
+
+
+def _grade(args: argparse.Namespace) -> None:
+    options = {name: getattr(args, name) for name in ("gradebook", "column", "jobs", "unconfined")}
+    _grade_and_report(_course(args), args.inputs, args.out, **options)
+
+
+def _grade_and_report(
+    course: "Course", inputs: list[Path], out: Path | None, **options: Any
+) -> None:
+    started = time.monotonic()
+    from .grading import grade
+    from .outputs import terminal
+
+    grades = grade(inputs, out, course=course, progress=True, **options)
+    print(f"Confinement: {grades.confinement}\n")
+    handed_in = [result for result in grades.results if result.status != "missing"]
+    if len(handed_in) == 1:
+        print(terminal.feedback(course.settings, handed_in[0]), end="\n\n")
+    if len(grades.results) > 1:
+        print(terminal.summary(course.settings, grades.results), end="\n\n")
+    print(
+        f"Finished in {time.monotonic() - started:.1f} s.", "" if out else "Add --out DIR to save."
+    )
+    if out:
+        print(f"  Open:   {out / 'report.html'}\n  Grades: {out / 'grades.csv'}")
+        if book := grades.gradebook:
+            heading = book.rows[0][book.column]
+            print(f"  Upload: {out / 'upload.csv'} ({heading!r}, out of {book.points:g})")
+
+
+def _demo(args: argparse.Namespace) -> None:
+    from dataclasses import replace
+
+    from msgspec import structs
+
+    from .demo import make_sample_class
+
+    course = _course(args)
+    starter = _build(args, course).read_bytes()
+    download, gradebook = make_sample_class(course, starter, args.out / "sample_class")
+    print(f"\nGenerated a sample class with typical mistakes, and no real people: {download}")
+    settings = structs.replace(course.settings, title=f"{course.settings.title} (sample class)")
+    sample, out = replace(course, settings=settings), args.out / "graded"
+    _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=args.unconfined)

@@ -1,0 +1,129 @@
+"""Finds a course folder, names its parts and copies it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .errors import KitError
+from .reference import Reference
+from .settings import FILE_NAME, Settings, nearest, read_settings
+
+PACKAGE = Path(__file__).resolve().parent
+PACKAGED = "packaged_course"
+# In a checkout, the course is the repository itself.
+DEFAULT = PACKAGE / PACKAGED if (PACKAGE / PACKAGED).is_dir() else PACKAGE.parents[1]
+
+NOTEBOOK = "linear_regression.ipynb"
+REFERENCE = "solutions/reference.py"
+LESSON = "solutions/lesson.md"
+FIGURES = "solutions/results.json"
+TESTS = "autograder/tests"
+SUPPORT = "autograder/support"
+STUDENT = "autograder/student"
+GRADESCOPE = "autograder/gradescope"
+DATA = "data"
+PARTS = (FILE_NAME, REFERENCE, LESSON, FIGURES, TESTS, SUPPORT, STUDENT, GRADESCOPE, DATA)
+
+Files = dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Course:
+    root: Path
+    settings: Settings
+
+    @cached_property
+    def reference(self) -> Reference:
+        return Reference(self.root / REFERENCE)
+
+    def solution(self, question: str) -> str:
+        """Return the reference answer as it would stand in a notebook, with any private helpers."""
+        others = [other for other in self.settings.questions if other != question]
+        return self.reference.with_needs((question,), (*self.reference.provided, *others))
+
+    def test_file(self, question: str) -> Path:
+        return self.root / TESTS / f"{question}.py"
+
+    def files(self) -> Files:
+        """Return the course's own files, by their path from its root."""
+        return {
+            name: content for part in PARTS for name, content in read_tree(self.root, part).items()
+        }
+
+    @contextmanager
+    def importable(self) -> Iterator[None]:
+        """Let the course's modules be imported, then forget them so another course can load."""
+        folders = [self.root / part for part in (TESTS, SUPPORT, STUDENT, "solutions")]
+        names = {entry.stem for folder in folders for entry in folder.iterdir()}
+
+        def take_out() -> dict[str, object]:
+            ours = [name for name in sys.modules if name.partition(".")[0] in names]
+            return {name: sys.modules.pop(name) for name in ours}
+
+        shadowed, path, no_bytecode = take_out(), sys.path[:], sys.dont_write_bytecode
+        sys.path[:0] = map(str, folders)
+        # Bytecode is trusted by size and second, which a quick edit can leave unchanged.
+        sys.dont_write_bytecode = True
+        try:
+            yield
+        finally:
+            sys.path[:], sys.dont_write_bytecode = path, no_bytecode
+            take_out()
+            sys.modules.update(shadowed)  # type: ignore[arg-type]
+
+
+def read_tree(root: Path, part: str = "") -> Files:
+    """Read a file, or a folder without its caches and hidden files."""
+    start = root / part
+    paths = [start] if start.is_file() else sorted(start.rglob("*"))
+    return {
+        path.relative_to(root).as_posix(): path.read_bytes()
+        for path in paths
+        if path.is_file()
+        and not any(p.startswith(".") or p == "__pycache__" for p in path.relative_to(start).parts)
+    }
+
+
+def write_tree(root: Path, files: Files) -> None:
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+
+
+def open_course(folder: str | os.PathLike[str] | None = None) -> Course:
+    """Open `folder`, else the course in the current folder, else the packaged one."""
+    if folder is None:
+        folder = "." if Path(FILE_NAME).is_file() else DEFAULT
+    root = Path(folder).resolve()
+    if missing := [part for part in PARTS if part != FIGURES and not (root / part).exists()]:
+        raise KitError(
+            f"{root} is not a course: it has no {missing[0]}. Make one with `linreg-kit init DIR`."
+        )
+    course = Course(root, read_settings(root / FILE_NAME))
+    for question in course.settings.questions:
+        if question not in course.reference.functions:
+            suggestion = nearest(question, course.reference.functions)
+            raise KitError(
+                f'{root / FILE_NAME}: the question "{question}" is not a function in {REFERENCE}. '
+                f'Did you mean "{suggestion}"?'
+            )
+        if not course.test_file(question).is_file():
+            raise KitError(
+                f'The question "{question}" has no test file {course.test_file(question)}.'
+            )
+    return course
+
+
+def init(folder: str | os.PathLike[str]) -> Course:
+    """Copy the packaged course into `folder`, without overwriting anything."""
+    root, files = Path(folder), open_course(DEFAULT).files()
+    if taken := [name for name in files if (root / name).exists()]:
+        raise KitError(
+            f"{root / taken[0]} already exists, so nothing was written. Use a new folder."
+        )
+    write_tree(root, files)
+    return open_course(root)

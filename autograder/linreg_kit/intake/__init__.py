@@ -1,0 +1,1 @@
+"""Turns what an instructor downloads into students, notebooks and gradebook rows."""

@@ -1,0 +1,118 @@
+"""Reads the cells of a notebook or script. Outputs are skipped without being decoded."""
+
+import re
+from dataclasses import dataclass
+
+import msgspec
+
+from ..errors import Unreadable
+from ..sandbox.wire import Cell
+from .entries import to_text
+
+MAX_CELLS = 10_000
+MAX_CODE_CHARACTERS = 2_000_000
+MAX_WRITTEN_ANSWER = 5000
+PLACEHOLDER = "*Replace this line with your answer.*"
+# The lesson's prompts start like this. The text survives a loss of the cells' metadata.
+_PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
+_NOT_JSON_NUMBER = re.compile(r"(?m)(NaN|-?Infinity)(?=,?\r?$)")
+_SIGNATURES = {
+    b"%PDF": "it is a PDF, not a notebook",
+    b"PK": "it is a damaged zip, or an office document",
+    b"\x89PNG": "it is a picture, not a notebook",
+    b"\xff\xd8\xff": "it is a picture, not a notebook",
+    b"<": "it is a web page, not a notebook",
+}
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str
+    source: msgspec.Raw = msgspec.Raw(b'""')
+    # Where versions 2 and 3 of the format keep a cell's code.
+    input: msgspec.Raw = msgspec.Raw()
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell] | None = None
+    worksheets: tuple["_Notebook", ...] = ()
+
+
+@dataclass(frozen=True)
+class WrittenAnswer:
+    question: str
+    prompt: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Notebook:
+    code: list[Cell]
+    prose: list[Cell]
+
+    def written_answers(self) -> list[WrittenAnswer]:
+        following = {cell.number - 1: cell.source for cell in self.prose}
+        answers = {}
+        for cell in self.prose:
+            if prompt := _PROMPT.match(cell.source):
+                text = following.get(cell.number, "")
+                # With the answer's cell deleted, the lesson's next section would follow.
+                text = "" if text.startswith("## ") or _PROMPT.match(text) else text
+                answers[prompt[1]] = WrittenAnswer(
+                    prompt[1],
+                    cell.source[prompt.end() :].strip()[:MAX_WRITTEN_ANSWER],
+                    text.replace(PLACEHOLDER, "").strip()[:MAX_WRITTEN_ANSWER],
+                )
+        return list(answers.values())
+
+
+def read_notebook(name: str, data: bytes) -> Notebook:
+    for signature, cause in _SIGNATURES.items():
+        if data[:100].lstrip().startswith(signature):
+            raise Unreadable(cause)
+    text = to_text(data)
+    if not text or text.isspace():
+        raise Unreadable("the file is empty")
+    if re.match(r'\s*\{\s*("|$)', text):
+        notebook = _from_json(text)
+    elif re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text):
+        notebook = Notebook([Cell(0, _with_plain_line_ends(text))], [])
+    else:
+        raise Unreadable("it is not a notebook or a Python script")
+    if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
+        raise Unreadable(
+            f"it has more than the limit of {MAX_CODE_CHARACTERS:,} characters of code"
+        )
+    return notebook
+
+
+def _from_json(text: str) -> Notebook:
+    try:
+        try:
+            parsed = msgspec.json.decode(text, type=_Notebook)
+        except msgspec.DecodeError:
+            # Python writes NaN into saved outputs, which Jupyter accepts and strict JSON does not.
+            parsed = msgspec.json.decode(_NOT_JSON_NUMBER.sub("null", text), type=_Notebook)
+        if parsed.cells is None and not parsed.worksheets:
+            raise Unreadable("it is JSON, but not a notebook")
+        cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
+        if len(cells) > MAX_CELLS:
+            raise Unreadable(f"it has more than the limit of {MAX_CELLS:,} cells")
+        notebook = Notebook([], [])
+        for number, cell in enumerate(cells, 1):
+            raw, is_code = cell.input or cell.source, cell.cell_type == "code"
+            # Prose this long is a pasted picture. Code this long is refused by the caller.
+            if len(raw) > 2 * MAX_CODE_CHARACTERS:
+                source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
+            else:
+                source = "".join(msgspec.json.decode(raw, type=str | list[str] | None) or "")
+            kept = notebook.code if is_code else notebook.prose
+            kept.append(Cell(number, _with_plain_line_ends(source)))
+    except (msgspec.DecodeError, RecursionError) as error:
+        if "truncated" in str(error):
+            raise Unreadable("the file ends early, as after a broken upload") from None
+        raise Unreadable(f"the notebook is damaged ({error})") from None
+    return notebook
+
+
+def _with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")

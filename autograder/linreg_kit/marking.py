@@ -1,0 +1,115 @@
+"""Grades one submission. Every verdict is made here, in the trusted process."""
+
+import re
+import traceback
+from contextlib import closing
+from dataclasses import dataclass
+
+from .checks.diagnose import BANNED
+from .checks.errors import STOPS
+from .checks.observe import Env, Error
+from .checks.question import NO_CREDIT_NEEDED
+from .choosing import Choice, choose
+from .course import Course
+from .errors import Unreadable
+from .intake.entries import Entry
+from .intake.notebook import Notebook
+from .results import CheckResult, QuestionResult, Result
+from .sandbox.client import Nursery
+from .suite import TestFile
+
+
+@dataclass(frozen=True)
+class Marker:
+    course: Course
+    suite: list[TestFile]
+    nursery: Nursery
+
+    def mark(self, entries: list[Entry]) -> Result:
+        handed_in = ", ".join(entry.name for entry in entries[:3]) + ", ..." * (len(entries) > 3)
+        try:
+            choice = choose(entries, self.course, self.nursery)
+            with closing(choice.answers):
+                return self._score(choice)
+        except Unreadable as cause:
+            note = f"Could not read {handed_in or 'the submission'}: {cause}."
+            return Result("unreadable", file=handed_in, file_notes=[note])
+        except Exception as error:
+            return our_fault(error, handed_in)
+
+    def _score(self, choice: Choice) -> Result:
+        answers = choice.answers
+        unwritten = [file.name for file in self.suite if file.name not in answers.written]
+        in_markdown = _in_markdown(choice.notebook, unwritten)
+        env = answers.env(in_markdown)
+        # All public cases come first, so that no hidden input can colour what they report.
+        public = [
+            next((case.failure(env) for case in file.cases if not case.hidden), None)
+            for file in self.suite
+        ]
+        questions = [
+            _question(file, env, failure, getattr(answers.written.get(file.name), "code", ""))
+            for file, failure in zip(self.suite, public)
+        ]
+        doubts = choice.doubts + [
+            f"{name} is in a Markdown cell ({error.place}), so it was not scored."
+            for name, error in in_markdown.items()
+        ]
+        stops = {name: error for (name, _), error in answers.stopped.items() if error.kind in STOPS}
+        lost = [question.name for question in questions if question.score < question.possible]
+        notes = [f"{name} {stops[name].message}." for name in lost if name in stops]
+        notes += [f"{q.name} relies on a banned library." for q in questions if q.mistake == BANNED]
+        # The wall clock depends on how busy the machine was, so it alone must not settle a grade.
+        clocked_out = any(stops[name].kind == "Backstop" for name in lost if name in stops)
+        return Result(
+            "review" if doubts or clocked_out else "graded",
+            file=choice.entry.name,
+            total=self.course.settings.total(sum(question.score for question in questions)),
+            questions=questions,
+            written_answers=choice.notebook.written_answers(),
+            file_notes=doubts,
+            staff_notes=notes,
+        )
+
+
+def our_fault(error: BaseException, file: str = "") -> Result:
+    return Result(
+        "error",
+        file=file,
+        file_notes=["The autograder failed, through no fault of the submission. It has no score."],
+        staff_notes=["".join(traceback.format_exception(error, limit=-2)).strip()],
+    )
+
+
+def _in_markdown(notebook: Notebook, names: list[str]) -> dict[str, Error]:
+    return {
+        name: Error("Markdown", place=f"cell {cell.number}")
+        for name in names
+        for cell in notebook.prose
+        if re.search(rf"(?m)^[ \t#]*(def\s+{name}\s*\(|{name}\s*=\s*lambda)", cell.source)
+    }
+
+
+def _question(file: TestFile, env: Env, public: AssertionError | None, code: str) -> QuestionResult:
+    file.question.next_student()
+    hidden = [case for case in file.cases if case.hidden]
+    failures = [case.failure(env) for case in hidden]
+    case, first = next(((c, f) for c, f in zip(hidden, failures) if f), (None, None))
+    mistake = getattr(first, "diagnosis", None)
+    checks = [
+        CheckResult(case.name, case.points, not failure and mistake != BANNED)
+        for case, failure in zip(hidden, failures)
+    ]
+    feedback = [str(first) or f'It failed the check "{case.name}".'] if case else []
+    if file.question.credit_note != NO_CREDIT_NEEDED:
+        feedback.append(str(file.question.credit_note))
+    return QuestionResult(
+        file.name,
+        score=round(sum(check.points for check in checks if check.passed), 5),
+        possible=round(sum(check.points for check in checks), 5),
+        feedback="\n\n".join(feedback),
+        mistake=mistake,
+        public_feedback=str(public or ""),
+        code=code,
+        checks=checks,
+    )

@@ -1,0 +1,1 @@
+"""Writes results as tables, JSON, pages and terminal text."""

@@ -1,0 +1,161 @@
+"""Builds the release, the solved notebook and both zips, and refuses to write a faulty one."""
+
+import importlib
+import io
+import json
+import os
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..course import (
+    DATA,
+    DEFAULT,
+    FIGURES,
+    GRADESCOPE,
+    NOTEBOOK,
+    PACKAGE,
+    PACKAGED,
+    STUDENT,
+    SUPPORT,
+    TESTS,
+    Course,
+    Files,
+    open_course,
+    read_tree,
+    write_tree,
+)
+from ..errors import KitError
+from ..intake.entries import file_entry
+from ..marking import Marker
+from ..sandbox.client import open_nursery
+from ..settings import FILE_NAME
+from ..suite import TestFile, load_suite
+from . import lesson
+from .leaks import refuse_leaks
+from .public import EXAMPLES, GENERATED, public_checks
+
+# Stock Otter copies `files/` beside the notebook and runs the tests there. One line, so that the
+# line numbers in its messages stay close to the course's.
+_OTTER_PRELUDE = (
+    "import os, sys; sys.path[:0] = [p for p in map(os.path.abspath, {!r}) if p not in sys.path]\n"
+).format([".", *(f"linreg_kit/{PACKAGED}/{part}" for part in (TESTS, SUPPORT, "solutions"))])
+
+
+@dataclass(frozen=True)
+class Release:
+    """Where a build put its files."""
+
+    notebook: Path
+    solved_notebook: Path
+    student_zip: Path
+    autograder_zip: Path
+
+
+def build(
+    out: str | os.PathLike[str] | None = None,
+    *,
+    course: Course | str | os.PathLike[str] | None = None,
+) -> Release:
+    """Do what `linreg-kit build` does."""
+    course = course if isinstance(course, Course) else open_course(course)
+    root = Path(out or (Path.cwd() if course.root == DEFAULT else course.root)).resolve()
+    # The tests read the figures, so they are proved on a copy that has the fresh ones.
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder).resolve()
+        try:
+            write_tree(copy, {**course.files(), FIGURES: _figures(course)})
+            files = _generate(open_course(copy))
+        except KitError as error:
+            cause = str(error).replace(str(copy), str(course.root))
+            raise KitError(f"Nothing was built, because {cause}") from None
+    for path in (root / "assignment" / "tests").glob("*.py"):
+        if f"assignment/tests/{path.name}" not in files and path.read_bytes().startswith(
+            GENERATED.encode()
+        ):
+            path.unlink()
+    write_tree(root, files)
+    return Release(
+        root / "assignment" / NOTEBOOK,
+        root / "solutions" / NOTEBOOK,
+        root / "release" / "student.zip",
+        root / "release" / "autograder.zip",
+    )
+
+
+def _figures(course: Course) -> bytes:
+    with course.importable():
+        try:
+            figures = importlib.import_module("figures").compute()
+        except Exception as error:
+            raise KitError(
+                f"the reference does not score 100: {SUPPORT}/figures.py ran it and got {error!r}"
+            ) from None
+    return json.dumps(figures, indent=2).encode() + b"\n"
+
+
+def _generate(course: Course) -> Files:
+    suite = load_suite(course)
+    figures = (course.root / FIGURES).read_bytes()
+    starter, solved = (lesson.render(course, json.loads(figures), s) for s in (False, True))
+    checks = public_checks([file.question.spec for file in suite])
+    support = {**read_tree(course.root / STUDENT), **read_tree(course.root, DATA)}
+    refuse_leaks(course, {NOTEBOOK: starter, EXAMPLES: checks[EXAMPLES], **support})
+    _confirm_scores(course, suite, starter, solved)
+    release = {NOTEBOOK: starter, **checks, **support}
+    return {
+        **{f"assignment/{name}": content for name, content in release.items()},
+        f"solutions/{NOTEBOOK}": solved,
+        FIGURES: figures,
+        "release/student.zip": zipped(release),
+        "release/autograder.zip": zipped(_autograder(course, suite, release)),
+    }
+
+
+def _confirm_scores(course: Course, suite: list[TestFile], starter: bytes, solved: bytes) -> None:
+    # This code is the instructor's own, so building also works where confinement does not.
+    with open_nursery(course, "none", []) as nursery:
+        for content, full in ((solved, True), (starter, False)):
+            (course.root / NOTEBOOK).write_bytes(content)
+            result = Marker(course, suite, nursery).mark([file_entry(course.root / NOTEBOOK)])
+            wrong = [q for q in result.questions if q.score != q.possible * full]
+            if wrong or result.total is None:
+                subject = (
+                    "reference does not score 100" if full else "blank starter does not score 0"
+                )
+                scores = [f"{q.name} earns {q.score:g}. {q.feedback}" for q in wrong[:1]]
+                raise KitError(f"the {subject}: {' '.join([*scores, result.notes])}")
+
+
+def _autograder(course: Course, suite: list[TestFile], release: Files) -> Files:
+    kit = {n: c for n, c in read_tree(PACKAGE).items() if not n.startswith(f"{PACKAGED}/")}
+    kit |= {f"{PACKAGED}/{name}": content for name, content in course.files().items()}
+    files = read_tree(course.root / GRADESCOPE)
+    files[FILE_NAME] = (course.root / FILE_NAME).read_text(encoding="utf-8-sig").encode()
+    files |= {f"files/linreg_kit/{name}": content for name, content in kit.items()}
+    # What the notebook imports, since stock Otter runs all of it.
+    files |= {
+        f"files/{n}": c for n, c in release.items() if "/" in n and not n.startswith("tests/")
+    }
+    for file in suite:
+        source = course.test_file(file.name).read_text(encoding="utf-8-sig")
+        points = f"\n\npoints = {[case.points for case in file.cases]}\n"
+        # Otter reads these in the locale's encoding.
+        text = _OTTER_PRELUDE + source + points
+        files[f"tests/{file.name}.py"] = text.encode("ascii", "backslashreplace")
+    return files
+
+
+def zipped(files: Files) -> bytes:
+    """Return a zip whose bytes depend on nothing but `files`."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in sorted(files.items()):
+            member, is_script = zipfile.ZipInfo(name), content.startswith(b"#!")
+            member.create_system = 3
+            member.external_attr = (0o100755 if is_script else 0o100644) << 16
+            # A script saved on Windows would not start.
+            content = content.replace(b"\r\n", b"\n") if is_script else content
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,190 @@
+"""What a worker does to itself before it sees any student's code. None of it can be undone."""
+
+import errno
+import math
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+from .wire import Policy
+
+MB = 2**20
+MAX_OPEN_FILES = 64
+# A worker that has outlived the grader ends by itself after this many answers' worth of CPU time.
+ORPHAN_ALLOWANCES = 50
+# Workers take user ids from here up, one each, so that none can open another's files.
+FIRST_USER_ID = 40_000
+
+# Everything else is refused: sockets, signals, new processes, chmod, tracing and shared memory.
+SYSTEM_CALLS = """
+    read readv pread64 write writev pwrite64 close lseek dup dup2 dup3 fsync fdatasync ftruncate
+    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64
+    getcwd chdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
+    mmap munmap mremap mprotect madvise mbind brk
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall
+    futex set_robust_list rseq sched_yield sched_getaffinity exit exit_group
+    clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
+    poll ppoll select pselect6 pause getrandom uname sysinfo getrlimit
+    getpid getppid gettid getuid geteuid getgid getegid
+"""
+_CLONE_THREAD = 0x10000
+
+Guard = Callable[[str], None]
+
+
+class Guards:
+    """Prepared once in the warm parent, so that applying them in a worker is quick."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._guards: dict[str, Guard] = {}
+        if sys.platform != "win32":
+            self._guards["resource limits"] = _resource_limits(policy)
+        if policy.confinement == "none":
+            return
+        if sys.platform == "darwin":
+            self._guards["Seatbelt"] = _seatbelt(policy)
+        if sys.platform == "linux":
+            # A guard that cannot be had is left out here, and the probe then finds the gap.
+            if landlock := _landlock(policy):
+                self._guards["Landlock"] = landlock
+            elif policy.confinement == "container" and os.geteuid() == 0:
+                self._guards["an unprivileged user"] = _drop_user
+            with suppress(RuntimeError, OSError):
+                self._guards["seccomp"] = _seccomp()
+
+    def apply(self, scratch: str) -> list[str]:
+        for guard in self._guards.values():
+            guard(scratch)
+        return list(self._guards)
+
+
+def _resource_limits(policy: Policy) -> Guard:
+    import resource
+
+    def apply(scratch: str) -> None:
+        limits = {
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_CPU: math.ceil(policy.limits.cpu_seconds * ORPHAN_ALLOWANCES),
+            resource.RLIMIT_FSIZE: policy.limits.scratch_mb * MB,
+            resource.RLIMIT_NOFILE: MAX_OPEN_FILES,
+        }
+        if sys.platform == "linux":
+            in_use = psutil.Process().memory_info().vms
+            limits[resource.RLIMIT_AS] = in_use + policy.limits.memory_mb * MB
+        elif policy.confinement != "none":
+            # macOS has no seccomp with which to refuse `fork`.
+            limits[resource.RLIMIT_NPROC] = 1
+        for limit, value in limits.items():
+            ceiling = resource.getrlimit(limit)[1]
+            value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+            resource.setrlimit(limit, (value, value))
+
+    return apply
+
+
+def _landlock(policy: Policy) -> Guard | None:
+    import py_landlock as landlock
+    from py_landlock.abi import get_supported_fs
+    from py_landlock.prctl import set_no_new_privs
+
+    access = landlock.AccessFs
+    try:
+        handled = get_supported_fs(landlock.get_abi_version())
+    except (landlock.LandlockError, OSError):
+        return None
+
+    def ruleset(rights: dict[str, Any]) -> Any:
+        rules = landlock.create_ruleset(landlock.RulesetAttr(handled_access_fs=handled))
+        for path, allowed in rights.items():
+            with suppress(FileNotFoundError, PermissionError):
+                descriptor = os.open(path, os.O_PATH)
+                landlock.add_rule(rules, landlock.PathBeneathAttr(allowed & handled, descriptor))
+                os.close(descriptor)
+        return rules
+
+    read_write = access.READ_FILE | access.WRITE_FILE | access.TRUNCATE
+    own = read_write | access.READ_DIR | access.MAKE_REG | access.MAKE_DIR
+    own |= access.REMOVE_FILE | access.REMOVE_DIR
+    # Importing lists the folders on `sys.path`, even one in which some entry is kept secret.
+    listed = {folder: access.READ_DIR for folder in sys.path if os.path.isdir(folder)}
+    readable = {
+        path: access.READ_FILE | (access.READ_DIR if os.path.isdir(path) else 0)
+        for path in policy.readable
+    }
+    # Layers intersect. The first has hundreds of rules and is built once; it opens every worker's
+    # scratch folder, which the second narrows to this worker's own.
+    shared = ruleset({**listed, **readable, policy.scratch_root: own, os.devnull: read_write})
+    roots = dict.fromkeys(_outermost(policy), access.READ_FILE | access.READ_DIR)
+    roots |= {path: rights for path, rights in readable.items() if not _inside(path, roots)}
+
+    def apply(scratch: str) -> None:
+        set_no_new_privs()
+        for rules in (shared, ruleset({**roots, scratch: own, os.devnull: read_write})):
+            landlock.restrict_self(rules, None)
+            os.close(rules)
+
+    return apply
+
+
+def _outermost(policy: Policy) -> list[str]:
+    return [p for p in sys.path if os.path.isdir(p) and not _inside(policy.scratch_root, [p])]
+
+
+def _inside(path: str, folders: Any) -> bool:
+    return any(path.startswith(folder + os.sep) for folder in folders)
+
+
+def _drop_user(scratch: str) -> None:
+    user = FIRST_USER_ID + os.getpid() % 20_000
+    os.chown(scratch, user, user)
+    os.umask(0o077)
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+
+
+def _seccomp() -> Guard:
+    import fcntl
+
+    import pyseccomp as seccomp
+
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EACCES))
+
+    def allow(call: str, *conditions: Any) -> None:
+        # An older libseccomp does not know the newest calls, and refuses them all the same.
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, call) != -1:
+            rules.add_rule(seccomp.ALLOW, call, *conditions)
+
+    for call in SYSTEM_CALLS.split():
+        allow(call)
+    # Landlock before Linux 6.2 lets a file that is opened for reading be truncated.
+    allow("openat", seccomp.Arg(2, seccomp.MASKED_EQ, os.O_TRUNC, 0))
+    for mode in (os.O_WRONLY, os.O_RDWR):
+        allow("openat", seccomp.Arg(2, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
+        allow("fcntl", seccomp.Arg(1, seccomp.EQ, command))
+    allow("prlimit64", seccomp.Arg(0, seccomp.EQ, 0), seccomp.Arg(2, seccomp.EQ, 0))
+    allow("clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
+    # A filter cannot read this call's flags. Told that it does not exist, libc uses `clone`.
+    rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
+    return lambda scratch: rules.load()
+
+
+def _seatbelt(policy: Policy) -> Guard:
+    import nono_py as nono
+
+    def apply(scratch: str) -> None:
+        rights = nono.CapabilitySet()
+        for path in filter(os.path.exists, policy.readable):
+            allow = rights.allow_path if os.path.isdir(path) else rights.allow_file
+            allow(path, nono.AccessMode.READ)
+        rights.allow_file(os.devnull, nono.AccessMode.READ_WRITE)
+        rights.allow_path(scratch, nono.AccessMode.READ_WRITE)
+        rights.block_network()
+        nono.apply(rights)
+
+    return apply

@@ -1,0 +1,136 @@
+"""Runs only the statements that an answer needs, at the moment it first uses their names.
+
+Python asks a function's `__builtins__` for any name that is not a global. Each statement is given
+a `_Resolver` there, which finds and runs the statement that binds the name. Scratch, plot and check
+cells are never asked for, and `np = 5` elsewhere in the notebook is passed over.
+"""
+
+import __future__
+
+import ast
+import builtins
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ..checks.decoys import Decoy
+from ..checks.observe import Env, kind_of_variable
+from .statements import Kind, Program, Statement, file_name
+
+_UNBOUND: Any = object()
+
+
+def _silent(*args: object, **kwargs: object) -> None:
+    """Output is never shown, and formatting arrays for it would use up the time limit."""
+
+
+_DEFAULTS = {**vars(builtins), "print": _silent, "display": _silent, "get_ipython": Decoy()}
+
+
+class _Resolver(dict[str, Any]):
+    def __init__(self, namespace: "Namespace", statement: Statement) -> None:
+        # The interpreter looks these two up without consulting `__missing__`.
+        super().__init__(__import__=builtins.__import__, __build_class__=builtins.__build_class__)
+        self.namespace, self.statement = namespace, statement
+
+    def __missing__(self, name: str) -> Any:
+        value = self[name] = self.namespace.resolve(name, self.statement)
+        return value
+
+
+class Namespace:
+    """One question's view of a notebook, so that what one answer does stays with it."""
+
+    def __init__(
+        self, program: Program, questions: Collection[str], provided: Env, forced: Env
+    ) -> None:
+        """`provided` fills in for names that are gone, and `forced` replaces the notebook's own."""
+        self.globals: Env = {"__name__": "__main__"}
+        self.reads: dict[str, str] = {}
+        self._program, self._questions, self._forced = program, questions, forced
+        self._defaults = {**_DEFAULTS, **provided}
+        self._results: dict[Statement, Mapping[str, Any] | BaseException] = {}
+
+    def answer(self, name: str) -> Any:
+        for statement in self._program.answers(name):
+            if callable(value := self._value(name, statement)):
+                return value
+        raise NotImplementedError(f"{name} is not written yet")
+
+    def resolve(self, name: str, user: Statement) -> Any:
+        # A function body sees the notebook's last definitions; other code, those above it.
+        in_function = Kind.DEFINITION in user.binds.values()
+        if name in self._questions:
+            self.reads[name] = "function"
+            if name in self._forced:
+                return self._forced[name]
+            if in_function:
+                return self.answer(name)
+
+        def preference(pair: tuple[Kind, Statement]) -> tuple[int, ...]:
+            kind, (cell, order) = pair[0], pair[1].position
+            if not in_function and kind == Kind.DEFINITION:
+                kind = Kind.IMPORT
+            above = pair[1].position < user.position or (in_function and cell == user.position[0])
+            return (kind, 0, -cell, -order) if above or not kind else (kind, 1, cell, order)
+
+        missing = None
+        for kind, statement in sorted(self._program.binders(name), key=preference):
+            if kind >= Kind.BROKEN and name in self._defaults:
+                break
+            try:
+                value = self._value(name, statement)
+            except (Exception, SystemExit) as error:
+                if kind in (Kind.DEFINITION, Kind.BROKEN):
+                    raise
+                missing = missing or (kind, error)
+                continue
+            if value is not _UNBOUND:
+                if kind == Kind.DATA and in_function and (read := kind_of_variable(name, value)):
+                    self.reads[name] = read
+                return value
+        for _, statement in reversed(self._program.binders("*")):
+            try:
+                if (value := self._value(name, statement)) is not _UNBOUND:
+                    return value
+            except Exception:
+                continue
+        if name in self._defaults:
+            return self._defaults[name]
+        if not missing:
+            raise KeyError(name)
+        # The answer may only print or plot with it, so it is not failed yet.
+        kind, cause = missing
+        if kind == Kind.DATA:
+            self.reads[name] = "data"
+        else:
+            self.reads[getattr(cause, "name", None) or name] = "missing"
+        return Decoy()
+
+    def _value(self, name: str, statement: Statement) -> Any:
+        """Run `statement` if it has not run, and return what it bound to `name`."""
+        if statement not in self._results:
+            # Marked first, so that `x = x + 1` falls through to an earlier `x`.
+            self._results[statement] = {}
+            try:
+                self._results[statement] = self._run(statement)
+            except (Exception, SystemExit) as error:
+                self._results[statement] = error
+        result = self._results[statement]
+        if isinstance(result, BaseException):
+            raise result
+        return result.get(name, _UNBOUND)
+
+    def _run(self, statement: Statement) -> Env:
+        if isinstance(statement.node, SyntaxError):
+            raise statement.node
+        # Annotations are left unevaluated, so the names in them need not exist.
+        flags = __future__.annotations.compiler_flag
+        code = compile(ast.Module([statement.node], []), file_name(statement.cell), "exec", flags)
+        resolver, bound = _Resolver(self, statement), {}  # type: ignore[var-annotated]
+        outer, self.globals["__builtins__"] = self.globals.get("__builtins__"), resolver
+        try:
+            exec(code, self.globals, bound)
+        finally:
+            self.globals["__builtins__"] = outer or resolver
+        # A table that was only filled in was fetched through the resolver.
+        return {**{name: resolver[name] for name in statement.binds if name in resolver}, **bound}

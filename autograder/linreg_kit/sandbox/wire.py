@@ -1,0 +1,106 @@
+"""The messages between the grader and a worker: size-capped MessagePack, never a pickle."""
+
+import struct
+from dataclasses import dataclass
+from typing import Any, BinaryIO, Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from ..settings import Limits
+
+T = TypeVar("T")
+# "container" also accepts a drop to another user in place of Landlock, for Gradescope.
+Confinement = Literal["full", "container", "none"]
+
+MAX_REPLY_BYTES = 2_500_000
+_LENGTH = struct.Struct("<I")
+# An array travels as an extension whose code is the position of its type here.
+_ARRAY_TYPES = [np.dtype(name) for name in ("<f8", "<i8", "?")]
+
+
+class BadMessage(Exception):
+    """The other side is gone, or sent something that is not a message of the agreed type."""
+
+
+@dataclass(frozen=True)
+class Policy:
+    confinement: Confinement
+    limits: Limits
+    readable: list[str]
+    scratch_root: str
+    banned: list[str]
+
+
+@dataclass(frozen=True)
+class Hello:
+    """Sent before a worker has seen any student's code, so it can be believed."""
+
+    pid: int
+    scratch: str
+    guards: list[str]
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    # Counted from the top of the notebook; 0 for a script.
+    number: int
+    source: str
+
+
+@dataclass(frozen=True)
+class Written:
+    code: str
+    # Equal for two answers that differ only in layout and comments.
+    fingerprint: str
+
+
+def _pack_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray):
+        raise TypeError(f"{type(value).__name__} cannot be sent to a worker")
+    code = {"f": 0, "i": 1, "u": 1, "b": 2}[value.dtype.kind]
+    header = struct.pack(f"<B{value.ndim}I", value.ndim, *value.shape)
+    return msgspec.msgpack.Ext(
+        code, header + value.astype(_ARRAY_TYPES[code], copy=False).tobytes()
+    )
+
+
+def _unpack_array(code: int, data: memoryview) -> Any:
+    shape = struct.unpack_from(f"<{data[0]}I", data, 1)
+    # An empty array takes no bytes here, but could unfold into billions of empty lists.
+    if 0 in shape and max(shape) > 1:
+        shape = (0,)
+    return np.frombuffer(data, _ARRAY_TYPES[code], offset=1 + 4 * len(shape)).reshape(shape).copy()
+
+
+def encode(message: object) -> bytes:
+    return msgspec.msgpack.encode(message, enc_hook=_pack_array)
+
+
+def decode(data: bytes, kind: type[T]) -> T:
+    try:
+        return msgspec.msgpack.decode(data, type=kind, ext_hook=_unpack_array)
+    except Exception as error:
+        raise BadMessage(type(error).__name__) from None
+
+
+def send(stream: BinaryIO, message: object) -> None:
+    data = encode(message)
+    try:
+        stream.write(_LENGTH.pack(len(data)) + data)
+        stream.flush()
+    except OSError:
+        raise BadMessage("closed") from None
+
+
+def receive(stream: BinaryIO, kind: type[T], limit: int = MAX_REPLY_BYTES) -> T:
+    try:
+        (size,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+        if size > limit:
+            raise BadMessage("too large")
+        return decode(stream.read(size), kind)
+    except (OSError, struct.error):
+        raise BadMessage("closed") from None

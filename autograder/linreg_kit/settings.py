@@ -1,0 +1,116 @@
+"""Reads and checks otter_config.json."""
+
+import json
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct, inspect
+
+from .errors import KitError
+
+FILE_NAME = "otter_config.json"
+Points = Annotated[float, Meta(ge=0.01, le=10_000)]
+Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
+
+
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Limits(_Section, frozen=True):
+    cpu_seconds: Seconds = 10
+    wall_seconds: Seconds = 120
+    memory_mb: Annotated[int, Meta(ge=64, le=65_536)] = 384
+    processes: Annotated[int, Meta(ge=1, le=1024)] = 16
+    scratch_mb: Annotated[int, Meta(ge=1, le=4096)] = 16
+    file_mb: Annotated[int, Meta(ge=1, le=1024)] = 100
+    unpacked_mb: Annotated[int, Meta(ge=1, le=16_384)] = 500
+    entries: Annotated[int, Meta(ge=1, le=1_000_000)] = 20_000
+    nesting: Annotated[int, Meta(ge=1, le=10)] = 3
+
+
+class LatePolicy(_Section, frozen=True):
+    percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
+    grace_minutes: Annotated[float, Meta(ge=0, le=100_000)] = 0
+
+
+class Settings(_Section, frozen=True):
+    # The test files read the next three for themselves, so they have no default here.
+    questions: Annotated[dict[str, Points], Meta(min_length=1)]
+    banned_libraries: list[Annotated[str, Meta(pattern=r"^\w+(\.\w+)?$")]]
+    hidden_seed: Annotated[int, Meta(ge=0, le=2**32 - 1)]
+    title: Annotated[str, Meta(min_length=1)] = "Linear regression"
+    release_url: Annotated[str, Meta(pattern=r"^(|(https?|file)://\S+)$")] = ""
+    show_hidden: bool = False
+    show_hidden_when: Literal["after_published", "after_due_date", "visible"] = "after_published"
+    points_possible: Points | None = None
+    score_threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
+    late_policy: LatePolicy = LatePolicy()
+    limits: Limits = Limits()
+
+    @property
+    def possible(self) -> float:
+        return self.points_possible or sum(self.questions.values())
+
+    def total(self, earned: float) -> float:
+        """Apply Otter's `score_threshold` and `points_possible` to a sum of question scores."""
+        share = round(earned / sum(self.questions.values()), 12)
+        if self.score_threshold is not None:
+            share = float(share >= self.score_threshold)
+        return round(share * self.possible, 5)
+
+
+def nearest(name: str, valid: Iterable[str]) -> str:
+    return get_close_matches(name, list(valid), n=1, cutoff=0)[0]
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        raw = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise KitError(f"{path} is not valid JSON: {error}") from None
+    try:
+        return msgspec.convert(raw, Settings)
+    except msgspec.ValidationError as error:
+        raise KitError(f"{path}: {_explain(str(error))}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    keys = [key for key, _ in pairs]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise ValueError(f'"{repeated[0]}" is set twice')
+    return dict(pairs)
+
+
+def _explain(error: str) -> str:
+    """Add the nearest valid name, or the allowed range, to one of msgspec's messages."""
+    problem, _, location = error.partition(" - at `$")
+    kind: Any = inspect.type_info(Settings)
+    for step in re.findall(r"\w+|\[", re.sub(r"\[\d+\]", "[", location)):
+        if step == "[":
+            kind = getattr(kind, "value_type", None) or kind.item_type
+        else:
+            kind = next(field.type for field in kind.fields if field.name == step)
+    kind = getattr(kind, "types", [kind])[0]
+    where = location.strip(".`").replace("[...]", " (points)")
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        names = [field.name for field in kind.fields]
+        names += [
+            f"{field.name}.{inner.name}"
+            for field in kind.fields
+            for inner in getattr(field.type, "fields", ())
+        ]
+        inside = f" in {where}" if where else ""
+        return f'unknown key "{unknown[1]}"{inside}. Did you mean "{nearest(unknown[1], names)}"?'
+    if hasattr(kind, "le"):
+        whole = "whole " * isinstance(kind, inspect.IntType)
+        return f"{where} must be a {whole}number from {kind.ge} to {kind.le}."
+    if isinstance(kind, inspect.LiteralType):
+        return f"{where} must be one of: {', '.join(map(str, kind.values))}."
+    if isinstance(kind, inspect.BoolType):
+        return f"{where} must be true or false."
+    return f"{where}: {problem}." if where else f"{problem}."

@@ -1,0 +1,108 @@
+"""What the tests share: the course, sample answers, and ways to make notebooks and run commands."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import tomli
+
+from linreg_kit.course import NOTEBOOK, open_course
+from linreg_kit.demo import with_answers
+
+ROOT = Path(__file__).resolve().parents[1]
+COURSE = open_course(ROOT)
+POINTS = COURSE.settings.questions
+SOLUTIONS = {name: COURSE.solution(name) for name in POINTS}
+
+
+@cache
+def samples(file="answers.toml"):
+    return tomli.loads((ROOT / "tests" / file).read_text(encoding="utf-8"))["answer"]
+
+
+def sample(id_):
+    answer = next(answer for answer in samples() if answer["id"] == id_)
+    return {answer["function"]: answer["code"]}
+
+
+def code_cell(source):
+    return {
+        "cell_type": "code",
+        "metadata": {},
+        "source": source,
+        "outputs": [],
+        "execution_count": None,
+    }
+
+
+def notebook(before=(), after=(), **answers):
+    """Return the released notebook, solved except for `answers`. None leaves a stub."""
+    written = {name: code for name, code in {**SOLUTIONS, **answers}.items() if code is not None}
+    filled = with_answers(COURSE, (ROOT / "assignment" / NOTEBOOK).read_bytes(), written)
+    filled["cells"] = [*map(code_cell, before), *filled["cells"], *map(code_cell, after)]
+    return filled
+
+
+def bare(*sources):
+    return {
+        "cells": list(map(code_cell, sources)),
+        "metadata": {},
+        "nbformat": 4,
+        "nbformat_minor": 4,
+    }
+
+
+def blank():
+    return notebook(**dict.fromkeys(POINTS))
+
+
+def as_bytes(content):
+    if isinstance(content, dict):
+        content = json.dumps(content, indent=1)
+    return content.encode() if isinstance(content, str) else content
+
+
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(as_bytes(content))
+    return path
+
+
+def scores(result):
+    return {question.name: question.score for question in result.questions}
+
+
+def question(result, name):
+    return next(question for question in result.questions if question.name == name)
+
+
+def lost(result):
+    return [question.name for question in result.questions if question.score < question.possible]
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def environment(**changes):
+    """Commands find this environment's `python3`, kernel and scripts first."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    return {**os.environ, "PATH": path, **changes}
+
+
+def run(*command, cwd=None, check=True, **variables):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=environment(**variables),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=280,
+    )
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done
