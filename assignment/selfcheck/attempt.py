@@ -1,6 +1,6 @@
 """Runs an answer on examples, wherever the answer lives. This is all that a self-check does."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from .compare import difference
 from .diagnose import Trial, diagnose
@@ -12,35 +12,36 @@ from .spec import Example, Mistake, Spec
 def attempt(
     env: Env,
     spec: Spec,
-    example: Example,
+    examples: Sequence[Example],
     helpers: Mapping[str, Function] | None = None,
     only: Collection[int] = (),
-) -> Trial:
-    answer = env.get(spec.name)
+) -> Iterator[Trial]:
+    """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
+    answer, calls = env.get(spec.name), [(example.args, example.kwargs) for example in examples]
     if isinstance(answer, Remote):
-        outcome = answer.observe(example.args, example.kwargs, list(helpers or ()))
+        outcomes = answer.observe(calls, list(helpers or ()))
     else:
-        args, kwargs = example.args, example.kwargs
-        outcome = observe_here(env, spec.name, args, kwargs, helpers or {}, spec.banned)
-    if outcome.error:
-        return Trial(example, outcome, None)
-    return Trial(
-        example, outcome, difference(outcome.value, example.expected, spec.tolerance, only)
-    )
+        outcomes = (observe_here(env, spec.name, *c, helpers or {}, spec.banned) for c in calls)
+    for example, outcome in zip(examples, outcomes):
+        if outcome.error:
+            yield Trial(example, outcome, None)
+        else:
+            found = difference(outcome.value, example.expected, spec.tolerance, only)
+            yield Trial(example, outcome, found)
 
 
 def attempt_examples(
     env: Env, spec: Spec, helpers: Mapping[str, Function] | None = None
 ) -> list[Trial]:
     """Run the public examples, and if one goes wrong, run them again to see if it is steady."""
-    trials = [attempt(env, spec, example, helpers) for example in spec.examples]
+    trials = list(attempt(env, spec, spec.examples, helpers))
     if any(trial.difference for trial in trials):
-        trials += [attempt(env, spec, example, helpers) for example in spec.examples]
+        trials += attempt(env, spec, spec.examples, helpers)
     return trials
 
 
 def passes(env: Env, spec: Spec) -> bool:
-    trials = (attempt(env, spec, example) for example in spec.examples)
+    trials = attempt(env, spec, spec.examples)
     return not any(trial.wrong or trial.outcome.changed for trial in trials)
 
 

@@ -129,7 +129,7 @@ def explain_error(spec: Spec, label: str, error: Error) -> Mistake:
         return Mistake(template.format(name=name, error=error).strip(), diagnosis)
     if error.kind in STOPS:
         diagnosis, hint = STOPS[error.kind]
-        return Mistake(f"On {label}, `{name}` {error.message}. {hint}", diagnosis)
+        return Mistake(f"`{name}` {error.message}. {hint}", diagnosis)
     happened = f"On {label}, `{name}` raised {printable(error.kind)}"
     happened += f" at {error.place}" if error.place else ""
     happened += f": {error.message.rstrip('.')}." if error.message else "."

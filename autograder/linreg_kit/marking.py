@@ -47,10 +47,13 @@ class Marker:
             next((case.failure(env) for case in file.cases if not case.hidden), None)
             for file in self.suite
         ]
-        questions = [
-            _question(file, env, failure, getattr(answers.written.get(file.name), "code", ""))
-            for file, failure in zip(self.suite, public)
-        ]
+        hanging = {name for (name, _), error in answers.stopped.items() if error.kind in STOPS}
+        questions: list[QuestionResult] = []
+        for file, failure in zip(self.suite, public):
+            right = [earlier.name for earlier in questions if earlier.score == earlier.possible]
+            file.question.next_student(right, hangs=file.name in hanging)
+            written = answers.written.get(file.name)
+            questions.append(_question(file, env, failure, written.code if written else ""))
         doubts = choice.doubts + [
             f"{name} is in a Markdown cell ({error.place}), so it was not scored."
             for name, error in in_markdown.items()
@@ -91,7 +94,6 @@ def _in_markdown(notebook: Notebook, names: list[str]) -> dict[str, Error]:
 
 
 def _question(file: TestFile, env: Env, public: AssertionError | None, code: str) -> QuestionResult:
-    file.question.next_student()
     hidden = [case for case in file.cases if case.hidden]
     failures = [case.failure(env) for case in hidden]
     case, first = next(((c, f) for c, f in zip(hidden, failures) if f), (None, None))

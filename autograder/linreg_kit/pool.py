@@ -1,5 +1,6 @@
 """Spreads submissions over trusted processes, none of which outlives the command."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -68,6 +69,8 @@ def _start(
 
     threading.Thread(target=leave_with_the_parent, daemon=True).start()
     _marker = Marker(course, suite or load_suite(course), nursery)
+    # What is loaded stays, so the collector need not walk it for every submission.
+    gc.freeze()
 
 
 def _mark(entries: list[Entry]) -> Result:

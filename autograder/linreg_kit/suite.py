@@ -69,6 +69,7 @@ def load_suite(course: Course) -> list[TestFile]:
             try:
                 module = importlib.import_module(name)
                 suite.append(_test_file(otter, name, points, vars(module)))
+                _refuse_circles(course, suite[-1])
                 _prove(suite[-1], dict(vars(importlib.import_module("reference"))))
             except KitError as error:
                 raise KitError(f"{course.test_file(name)}: {error}") from None
@@ -103,6 +104,13 @@ def _test_file(otter: Any, name: str, points: float, defined: dict[str, Any]) ->
             for case, weight in zip(cases, weights)
         ],
     )
+
+
+def _refuse_circles(course: Course, file: TestFile) -> None:
+    """A worker is given the source of these, so none may contain the answer under test."""
+    helpers = (helper.name for helper in file.question.spec.builds_on)
+    if f"def {file.name}(" in course.reference.with_needs((*course.reference.provided, *helpers)):
+        raise KitError(f"a function that it builds on, or a provided one, uses `{file.name}`.")
 
 
 def _prove(file: TestFile, reference: Env) -> None:

@@ -98,7 +98,7 @@ HISTORY = [
 ]
 # Still moving at the end, and longer than the round numbers at which people cap or thin a run.
 LONG = [
-    paced(tables.data(3, 1), 0.002, 1030, record=True).suggests(
+    paced(tables.data(2, 1), 0.002, 1030, record=True).suggests(
         "long-run",
         "Short runs are right. Do you cap or thin a long one, or change `lr` on the way?",
     )

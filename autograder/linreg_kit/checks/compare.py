@@ -54,6 +54,10 @@ def difference(
 
 
 def _in_part(got: Any, expected: Any, tolerance: Tolerance, part: int | None) -> Difference | None:
+    # The commonest case by far, and much quicker without NumPy.
+    numbers = type(got) is float and isinstance(expected, float)
+    if numbers and abs(got - expected) <= tolerance.rtol * abs(expected) + tolerance.atol:
+        return None
     if not isinstance(expected, list) or (expected and not isinstance(expected[0], tuple)):
         return _in_numbers(got, expected, tolerance, part, None)
     if isinstance(got, np.ndarray):

@@ -5,7 +5,7 @@ import numbers
 import traceback
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from types import FrameType
@@ -17,6 +17,7 @@ from . import decoys
 
 Env = dict[str, Any]
 Function = Callable[..., Any]
+Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
 MAX_TEXT = 300
 # Far above any right result, and low enough that a forged or runaway one stays cheap to carry.
@@ -24,6 +25,7 @@ MAX_NUMBERS = 200_000
 MAX_DEPTH = 6
 _COST_OF_A_LIST = 4
 _COST_OF_TEXT = 12
+_FLOAT = np.dtype(float)
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,8 @@ class Remote(ABC):
     """An answer that lives in another process."""
 
     @abstractmethod
-    def observe(
-        self, args: Sequence[Any], kwargs: Mapping[str, Any], helpers: Sequence[str] = ()
-    ) -> Outcome:
-        """Call it, with the reference's versions of `helpers` in place."""
+    def observe(self, calls: Sequence[Arguments], helpers: Sequence[str] = ()) -> Iterator[Outcome]:
+        """Make each call, with the reference's versions of `helpers` in place."""
 
 
 def printable(text: str) -> str:
@@ -74,21 +74,25 @@ def plain(value: Any, text: Callable[[str], str] = lambda _: "text") -> Any:
         room -= 1
         if room < 0:
             raise OverflowError
-        if item is None or type(item) is float:
-            return item
+        if isinstance(item, float):
+            return float(item)
+        if type(item) is np.ndarray and item.dtype is _FLOAT and item.ndim and item.size < room:
+            room -= item.size + item.ndim
+            return item.copy()
         if isinstance(item, (list, tuple, deque)) and depth < MAX_DEPTH:
             room -= _COST_OF_A_LIST
             return [reduce(part, depth + 1) for part in item]
         if hasattr(item, "__array__") and depth < MAX_DEPTH:
             array = np.asarray(item)
+            if array.size + 1 >= room:
+                return f"an array of shape {array.shape}"
             if array.dtype.kind == "c" and not array.imag.any():
                 array = array.real
             if array.dtype.kind not in "fiu":
                 return reduce(array.tolist(), depth + 1)
-            if array.size > room:
-                return f"an array of shape {array.shape}"
-            room -= array.size + array.ndim
-            return array.astype(float) if array.ndim else float(array)
+            return reduce(array.astype(float), depth) if array.ndim else float(array)
+        if item is None:
+            return None
         if isinstance(item, (numbers.Real, Decimal)) and not isinstance(item, bool):
             return float(item)
         room -= _COST_OF_TEXT
@@ -152,10 +156,16 @@ def observe(
     outcome.changed = [
         position
         for position, (before, after) in enumerate(zip(args, given))
-        if isinstance(before, np.ndarray)
-        and (before.shape != after.shape or before.tobytes() != after.tobytes())
+        if isinstance(before, np.ndarray) and not _identical(before, after)
     ]
     return outcome
+
+
+def _identical(one: Any, other: Any) -> bool:
+    # Bytes are quicker to compare on small arrays, and cost two copies on large ones.
+    if one.size > 1000:
+        return np.array_equal(one, other)
+    return bool(one.shape == other.shape and one.tobytes() == other.tobytes())
 
 
 def stand_in(right: Function, their_parameters: Sequence[str]) -> Function:

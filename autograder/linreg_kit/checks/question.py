@@ -48,6 +48,13 @@ class Call:
         return replace(self, expected=expected, smaller=smaller)
 
 
+Failure = tuple[Call, Trial]
+
+
+def _error_kind(trial: Trial) -> str:
+    return trial.outcome.error.kind if trial.outcome.error else ""
+
+
 def settings_beside(answer: Function) -> dict[str, Any]:
     """Read the settings of the course whose reference holds `answer`."""
     course = Path(inspect.getfile(answer)).parents[1]
@@ -92,6 +99,8 @@ class Question:
         # Otter fixes a case's success message when it loads the file, so this one is mutable.
         self.credit_note: Any = UserString(NO_CREDIT_NEEDED)
         self._explained: Mistake | None = None
+        self._passed_examples: Env | None = None
+        self.next_student()
 
     def mistake(self, diagnosis: str, hint: str, *formulas: Function) -> None:
         """Catalogue a mistake. Students get only its outputs on the public examples and `hint`."""
@@ -106,13 +115,19 @@ class Question:
             examples=[self._with_catalogue(call) for call in self._public_calls],
         )
 
-    def next_student(self) -> None:
+    def next_student(self, right: Collection[str] = (), hangs: bool = False) -> None:
+        """Forget the last student. Knowing which earlier answers are `right`, and whether this one
+        `hangs` even on tiny inputs, lets the grader skip retries that could not help."""
         self.credit_note.data = NO_CREDIT_NEEDED
         self._explained = None
+        self._suspects = {name: f for name, f in self._helpers.items() if name not in right}
+        self._hangs = hangs
 
     def check_examples(self, env: Env) -> None:
         """The public case: what `grader.check` runs."""
+        self._passed_examples = None
         self_check(env, self.spec)
+        self._passed_examples = env
 
     def check(
         self,
@@ -130,33 +145,38 @@ class Question:
         largest entry. `unchanged` also requires untouched arguments, and `also` is a further test
         of the last call's result.
         """
+        if calls is self._public_calls and self._passed_examples is env and not also:
+            return
         calls = list(calls)
         spec = replace(self.spec, tolerance=Tolerance(within)) if within else self.spec
         positions = [self.spec.parts.index(part) for part in only]
 
-        def run(helpers: Mapping[str, Function]) -> tuple[Call, Trial] | None:
-            for call in calls:
-                trial = attempt(env, spec, self._example(call), helpers, positions)
-                if (
-                    call.smaller
-                    and trial.outcome.error
-                    and trial.outcome.error.kind == "MemoryError"
-                ):
-                    trial = attempt(env, spec, self._example(call.smaller), helpers, positions)
+        def run(helpers: Mapping[str, Function]) -> Failure | None:
+            examples = list(map(self._example, calls))
+            for call, trial in zip(calls, attempt(env, spec, examples, helpers, positions)):
+                if call.smaller and _error_kind(trial) == "MemoryError":
+                    (trial,) = attempt(env, spec, [self._example(call.smaller)], helpers, positions)
                 if trial.wrong or (unchanged and trial.outcome.changed):
                     return call, trial
             return (call, trial) if also and not also(trial.outcome.value) else None
 
-        own = run({})
+        # Either run earns the case, so start with the one that earned the last.
+        if self.credit_note != NO_CREDIT_NEEDED and self._suspects and not run(self._suspects):
+            return
+        own = helped = run({})
         if own is None:
             return
-        error = own[1].outcome.error
-        absent = error and error.kind in ("NotWritten", "NotDefined", "Markdown")
-        helped = run(self._helpers) if self._helpers and not absent else own
+        helpers: Mapping[str, Function] = {}
+        if _error_kind(own[1]) not in ("NotWritten", "NotDefined", "Markdown"):
+            if self._suspects:
+                helped = run(helpers := self._suspects)
+            # A right helper can still cause an error, by being slow or by returning a list.
+            if helped and _error_kind(helped[1]) and helpers != self._helpers and not self._hangs:
+                helped = run(helpers := self._helpers)
         if helped is None:
             self._note_credit(env, own[1])
             return
-        self._explained = self._explained or self._explain(env, own, helped)
+        self._explained = self._explained or self._explain(env, own, helped, helpers)
         raise Mistake(str(self._explained), self._explained.diagnosis)
 
     def _note_credit(self, env: Env, failed: Trial) -> None:
@@ -169,15 +189,16 @@ class Question:
                 f"{names} in place, and you keep the points that it then earned. Fix {names} first."
             )
 
-    def _explain(self, env: Env, own: tuple[Call, Trial], helped: tuple[Call, Trial]) -> Mistake:
+    def _explain(
+        self, env: Env, own: Failure, helped: Failure, helpers: Mapping[str, Function]
+    ) -> Mistake:
         """Prefer the student's own run, whose text may be shown, unless a helper spoilt it."""
-        culprit = broken_helper(env, self.spec, [own[1]])
+        culprit = broken_helper(env, self.spec, [own[1]]) if helpers else None
         call, failed = helped if culprit else own
         trials = [replace(failed, example=self._with_catalogue(call))]
-        if not (failed.outcome.error and failed.outcome.error.kind in STOPS):
+        if _error_kind(failed) not in STOPS:
             # Public examples can be worked by hand, so a failure there is the one to show.
-            helpers = self._helpers if culprit else {}
-            trials[:0] = attempt_examples(env, self.spec, helpers)
+            trials[:0] = attempt_examples(env, self.spec, helpers if culprit else {})
         mistake = diagnose(self.spec, trials) or Mistake(
             f"On {call.label}, the result of `{self.spec.name}` is close to the expected one but "
             "does not reach the expected score."

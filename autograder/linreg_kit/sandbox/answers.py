@@ -3,20 +3,25 @@
 import builtins
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, takewhile
+from typing import Annotated, Any
 
-from ..checks.observe import Env, Error, Outcome, Remote, plain, printable
+from msgspec import Meta
+
+from ..checks.observe import Arguments, Env, Error, Outcome, Remote, plain, printable
 from ..course import Course
 from ..errors import Unreadable
 from .client import Allowance, Nursery, Stopped, Worker
-from .wire import Cell, Written
+from .wire import MAX_READS, Cell, Written
 
+LARGE_ARGUMENT = 4000
+_Replies: Any = Annotated[list[Outcome], Meta(min_length=1)]
+_NAME = re.compile(r"[\w.]{1,60}")
 _PLACE = re.compile(r"(cell \d{1,4}, )?line \d{1,4}")
-# A worker is named by the question it retries and the right helpers it has; the main one has none.
-_Role = tuple[str, tuple[str, ...]]
-_MAIN: _Role = ("", ())
+# A worker is known by the right helpers that it was given. The main one has none.
+_Role = tuple[str, ...]
+_MAIN: _Role = ()
 
 
 class Answers:
@@ -43,34 +48,41 @@ class Answers:
         return {name: Proxy(self, name) for name in self._course.settings.questions}
 
     def observe(
-        self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any], helpers: Sequence[str]
-    ) -> Outcome:
-        key, role = (name, bool(helpers)), (name, tuple(helpers)) if helpers else _MAIN
-        if key in self.stopped:
-            return Outcome(error=self.stopped[key])
+        self, name: str, calls: Sequence[Arguments], helpers: Sequence[str]
+    ) -> Iterator[Outcome]:
+        key, done = (name, bool(helpers)), 0
+        while done < len(calls) and key not in self.stopped:
+            # Small calls share one round trip. A large one waits until those before it are judged.
+            batch = [calls[done], *takewhile(_is_small, calls[done + 1 :])]
+            outcomes = self._ask(name, batch, helpers)
+            done += len(outcomes)
+            yield from outcomes
+        yield from (Outcome(error=self.stopped[key]) for _ in calls[done:])
+
+    def _ask(self, name: str, batch: list[Arguments], helpers: Sequence[str]) -> list[Outcome]:
+        key, role = (name, bool(helpers)), tuple(helpers)
         if role not in self._workers:
             self._start(role)
         allowance = self._allowances.setdefault(key, Allowance.of(self._course.settings.limits))
         try:
-            worker = self._workers[role]
-            outcome = worker.ask("call", Outcome, allowance, name=name, args=args, kwargs=kwargs)
+            replies = self._workers[role].ask("call", _Replies, allowance, name=name, calls=batch)
         except Stopped as stop:
             del self._workers[role]
             self.stopped[key] = stop.error
-            return Outcome(error=stop.error)
-        outcome = _believable(outcome, len(args), self._cells if helpers else None)
-        if outcome.error and outcome.error.kind == "MemoryError":
+            return []
+        secret_from = self._cells if helpers else None
+        outcomes = [_believable(o, len(args), secret_from) for o, (args, _) in zip(replies, batch)]
+        if (error := outcomes[-1].error) and error.kind == "MemoryError":
             # It may still hold the memory. One failure can be a large input; two are a runaway.
             self._workers.pop(role).close()
             self._out_of_memory[key] += 1
             if self._out_of_memory[key] == 2:
-                self.stopped[key] = outcome.error
-        return outcome
+                self.stopped[key] = error
+        return outcomes
 
     def _start(self, role: _Role) -> dict[str, Written]:
         for other in [other for other in self._workers if _MAIN not in (other, role)]:
             self._workers.pop(other).close()
-        name, helpers = role
         reference = self._course.reference
         worker = self._workers[role] = self._nursery.worker()
         try:
@@ -80,9 +92,9 @@ class Answers:
                 self._parsing,
                 cells=self._cells,
                 questions=list(self._course.settings.questions),
-                supplied=reference.with_needs((*reference.provided, *helpers), skip=(name,)),
+                supplied=reference.with_needs((*reference.provided, *role)),
                 provided=reference.provided,
-                helpers=helpers,
+                helpers=role,
                 stopped=[
                     other
                     for (other, helped), error in self.stopped.items()
@@ -98,17 +110,19 @@ class Proxy(Remote):
     def __init__(self, answers: Answers, name: str) -> None:
         self._answers, self._name = answers, name
 
-    def observe(
-        self, args: Sequence[Any], kwargs: Mapping[str, Any], helpers: Sequence[str] = ()
-    ) -> Outcome:
-        return self._answers.observe(self._name, args, kwargs, helpers)
+    def observe(self, calls: Sequence[Arguments], helpers: Sequence[str] = ()) -> Iterator[Outcome]:
+        return self._answers.observe(self._name, calls, helpers)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Serve an ordinary Otter case, which calls the answer and asserts for itself."""
-        outcome = self.observe(args, kwargs)
+        (outcome,) = self.observe([(args, kwargs)])
         if error := outcome.error:
             raise AssertionError(f"`{self._name}` gave no result: {error.kind} {error.message}")
         return outcome.value
+
+
+def _is_small(call: Arguments) -> bool:
+    return all(getattr(argument, "size", 1) < LARGE_ARGUMENT for argument in call[0])
 
 
 def _believable(outcome: Outcome, arguments: int, cells: Sequence[Cell] | None) -> Outcome:
@@ -124,9 +138,8 @@ def _believable(outcome: Outcome, arguments: int, cells: Sequence[Cell] | None) 
         error = Error(kind, place=error.place if _PLACE.fullmatch(error.place) else "")
     reads = {
         name: kind
-        for name, kind in list(outcome.reads.items())[:50]
-        if re.fullmatch(r"[\w.]{1,60}", name)
-        and (cells is None or any(name in cell.source for cell in cells))
+        for name, kind in islice(outcome.reads.items(), MAX_READS)
+        if _NAME.fullmatch(name) and (cells is None or any(name in cell.source for cell in cells))
     }
-    changed = sorted(set(outcome.changed) & set(range(arguments)))
-    return replace(outcome, value=value, error=error, reads=reads, changed=changed)
+    changed = outcome.changed and [i for i in range(arguments) if i in outcome.changed]
+    return Outcome(value, error, changed, reads, outcome.banned)

@@ -32,6 +32,12 @@ LONGEST_TICK_SECONDS = 2
 MAX_SCRATCH_ENTRIES = 1000
 # What Python and NumPy need in order to start. A worker clears even these.
 _KEPT_VARIABLES = ("OPENBLAS_", "LD_LIBRARY_PATH", "DYLD_", "SYSTEMROOT", "PYTHONPYCACHEPREFIX")
+# Page faults are much of a worker's cost, so glibc is asked for huge pages and to keep them.
+_FEWER_FAULTS = {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "MALLOC_MMAP_THRESHOLD_": str(8 * MB),
+    "MALLOC_TRIM_THRESHOLD_": str(32 * MB),
+}
 _START = """\
 import sys
 sys.path[:] = {path!r} + [{kit!r}]
@@ -89,7 +95,7 @@ def _start(policy: wire.Policy, control: int | None) -> "subprocess.Popen[bytes]
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         cwd=policy.scratch_root,
-        env={**kept, **ONE_THREAD, "PYTHONHASHSEED": "0"},
+        env={**kept, **ONE_THREAD, **_FEWER_FAULTS, "PYTHONHASHSEED": "0"},
         pass_fds=() if control is None else [control],
         # Out of reach of Ctrl-C and of a kill of the grader's group, so that it can clean up.
         start_new_session=True,

@@ -72,11 +72,8 @@ def try_escapes(nursery: Nursery, course: Course) -> tuple[list[str], set[str]]:
         allowance = Allowance(cpu_seconds=30, wall_seconds=60)
         nothing = {"supplied": "", "provided": [], "helpers": [], "stopped": []}
         worker.ask("load", dict, allowance, cells=[Cell(1, source)], questions=[], **nothing)
-        succeeded = {
-            name
-            for name, code in {**ESCAPES, "work": ORDINARY_WORK}.items()
-            if not worker.ask(
-                "call", Outcome, allowance, name="attempt", args=[code, targets], kwargs={}
-            ).error
-        }
+        attempts = {**ESCAPES, "work": ORDINARY_WORK}
+        calls = [([code, targets], {}) for code in attempts.values()]  # type: ignore[var-annotated]
+        outcomes = worker.ask("call", list[Outcome], allowance, name="attempt", calls=calls)
+        succeeded = {name for name, o in zip(attempts, outcomes, strict=True) if not o.error}
         return worker.hello.guards, succeeded

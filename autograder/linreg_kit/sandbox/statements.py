@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -19,7 +20,10 @@ MAX_CONTINUATION = 200
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINES = re.compile(r"(?m)^\s*(?:def|Def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b")
 _UNFINISHED = re.compile(r"never closed|unterminated triple|EOF")
-_STAR = re.compile(r"import\s*\*")
+# Every word that a cell could be binding: all but those that are only called or quoted.
+_MAY_BIND = re.compile(
+    r"""(?i:def|class)\s+(\w+)|import\s*(\*)|(?<![\w."])(\w+)\b(?![("]|\.(?!append|extend|update)\w+\()"""
+)
 
 
 class Kind(IntEnum):
@@ -58,11 +62,12 @@ def file_name(cell: Cell) -> str:
 
 
 class Program:
-    """A cell is parsed only when a name that it mentions is asked for."""
+    """A cell is parsed only when a name that it may bind is asked for."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.cells = cells
         self._statements: dict[int, list[Statement]] = {}
+        self._may_bind: dict[int, set[str]] = {}
         self._binders: dict[str, list[tuple[Kind, Statement]]] = {}
 
     def binders(self, name: str) -> list[tuple[Kind, Statement]]:
@@ -70,7 +75,7 @@ class Program:
         if name not in self._binders:
             self._binders[name] = []
             for cell in self.cells:
-                if _STAR.search(cell.source) if name == "*" else name in cell.source:
+                if (name in cell.source or not name.isascii()) and name in self._words(cell):
                     found = [s for s in self._parsed(cell) if name in s.binds]
                     self._binders[name] += [(self._kind(s, name), s) for s in found]
         return self._binders[name]
@@ -92,6 +97,13 @@ class Program:
             if node.value.id != name and Kind.DEFINITION in kinds:
                 return Kind.DEFINITION
         return statement.binds[name]
+
+    def _words(self, cell: Cell) -> set[str]:
+        if cell.number not in self._may_bind:
+            # A script's `%%time` cells are strings, whose line breaks are spelt out.
+            source = unicodedata.normalize("NFKC", cell.source.replace("\\n", " "))
+            self._may_bind[cell.number] = set(map("".join, _MAY_BIND.findall(source)))
+        return self._may_bind[cell.number]
 
     def _parsed(self, cell: Cell) -> list[Statement]:
         if cell.number not in self._statements:

@@ -14,9 +14,14 @@ T = TypeVar("T")
 Confinement = Literal["full", "container", "none"]
 
 MAX_REPLY_BYTES = 2_500_000
+MAX_READS = 50
 _LENGTH = struct.Struct("<I")
-# An array travels as an extension whose code is the position of its type here.
-_ARRAY_TYPES = [np.dtype(name) for name in ("<f8", "<i8", "?")]
+# An array travels as an extension: its shape, then its bytes. The code gives its type.
+_FLOAT = np.dtype(float)
+_TYPES = {0: _FLOAT, 1: np.dtype(np.int64), 2: np.dtype(bool)}
+_CODES = {"f": 0, "i": 1, "u": 1, "b": 2}
+# Most arrays are flat and hold floats, and those need no header.
+_VECTOR = 3
 
 
 class BadMessage(Exception):
@@ -61,19 +66,21 @@ def _pack_array(value: Any) -> Any:
         return value.item()
     if not isinstance(value, np.ndarray):
         raise TypeError(f"{type(value).__name__} cannot be sent to a worker")
-    code = {"f": 0, "i": 1, "u": 1, "b": 2}[value.dtype.kind]
+    if value.ndim == 1 and value.dtype is _FLOAT:
+        return msgspec.msgpack.Ext(_VECTOR, value.tobytes())
+    code = _CODES[value.dtype.kind]
     header = struct.pack(f"<B{value.ndim}I", value.ndim, *value.shape)
-    return msgspec.msgpack.Ext(
-        code, header + value.astype(_ARRAY_TYPES[code], copy=False).tobytes()
-    )
+    return msgspec.msgpack.Ext(code, header + value.astype(_TYPES[code], copy=False).tobytes())
 
 
 def _unpack_array(code: int, data: memoryview) -> Any:
+    """Return a read-only view. Whoever hands it to a student's code copies it first."""
+    if code == _VECTOR:
+        return np.frombuffer(data)
     shape = struct.unpack_from(f"<{data[0]}I", data, 1)
+    array = np.frombuffer(data, _TYPES[code], offset=1 + 4 * len(shape))
     # An empty array takes no bytes here, but could unfold into billions of empty lists.
-    if 0 in shape and max(shape) > 1:
-        shape = (0,)
-    return np.frombuffer(data, _ARRAY_TYPES[code], offset=1 + 4 * len(shape)).reshape(shape).copy()
+    return array if 0 in shape and max(shape) > 100 else array.reshape(shape)
 
 
 def encode(message: object) -> bytes:
@@ -90,7 +97,7 @@ def decode(data: bytes, kind: type[T]) -> T:
 def send(stream: BinaryIO, message: object) -> None:
     data = encode(message)
     try:
-        stream.write(_LENGTH.pack(len(data)) + data)
+        stream.writelines((_LENGTH.pack(len(data)), data))
         stream.flush()
     except OSError:
         raise BadMessage("closed") from None

@@ -5,16 +5,18 @@ import hashlib
 import linecache
 import os
 import tempfile
+from itertools import islice
 from typing import Any, BinaryIO
 
-from ..checks.observe import Env, Outcome, observe, stand_in
+import msgspec
+
+from ..checks.observe import Arguments, Env, observe, stand_in
 from . import wire
 from .confine import Guards
 from .namespace import Namespace
 from .statements import Kind, Program, file_name
 
 MAX_SHOWN_CODE = 10_000
-MAX_READS = 50
 
 
 class Session:
@@ -47,7 +49,8 @@ class Session:
         self._forced |= {name: stand_in(right[name], self._parameters(name)) for name in helpers}
         return {name: written for name in questions if (written := self._written(name))}
 
-    def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Outcome:
+    def call(self, name: str, calls: list[Arguments]) -> list[msgspec.Raw]:
+        """Return the outcomes of as many of `calls` as fit in a reply, and at least the first."""
         if name not in self._namespaces:
             forced = {other: f for other, f in self._forced.items() if other != name}
             self._namespaces[name] = Namespace(
@@ -58,9 +61,18 @@ class Session:
         def answer(*args: Any, **kwargs: Any) -> Any:
             return namespace.answer(name)(*args, **kwargs)
 
-        outcome = observe(answer, args, kwargs, namespace.globals, _cell_label)
-        outcome.reads = dict(list(namespace.reads.items())[:MAX_READS])
-        return outcome
+        replies: list[msgspec.Raw] = []
+        room = wire.MAX_REPLY_BYTES - 100
+        for args, kwargs in calls:
+            outcome = observe(answer, args, kwargs, namespace.globals, _cell_label)
+            outcome.reads = dict(islice(namespace.reads.items(), wire.MAX_READS))
+            reply = msgspec.Raw(wire.encode(outcome))
+            if (room := room - len(reply)) < 0 and replies:
+                break
+            replies.append(reply)
+            if outcome.error and outcome.error.kind == "MemoryError":
+                break
+        return replies
 
     def _parameters(self, name: str) -> list[str]:
         for statement in self._program.answers(name)[:1]:
