@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import tomli
 
 from linreg_kit.course import NOTEBOOK, open_course
 from linreg_kit.demo import with_answers
+from linreg_kit.release.build import zipped
 
 ROOT = Path(__file__).resolve().parents[1]
 COURSE = open_course(ROOT)
@@ -106,3 +108,28 @@ def run(*command, cwd=None, check=True, **variables):
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def cli(*arguments, **options):
+    return run(sys.executable, "-m", "linreg_kit", *arguments, **options)
+
+
+def otter_run(autograder_zip, content, folder):
+    """Grade with stock Otter, and return its results.json."""
+    path = save(folder / "submission.ipynb", content)
+    run("otter", "run", "-a", autograder_zip, "-o", folder, "--no-logo", path, cwd=folder)
+    return json.loads((folder / "results.json").read_bytes())
+
+
+def scores_in(document):
+    return {test["name"]: test["score"] for test in document["tests"] if "score" in test}
+
+
+def archive(files):
+    return zipped({name: as_bytes(content) for name, content in files.items()})
+
+
+def at_start(name, code):
+    """Return the right answer to `name`, with `code` as its first statement."""
+    signature, body = SOLUTIONS[name].split("\n", 1)
+    return {name: f"{signature}\n{textwrap.indent(code, '    ')}\n{body}"}

@@ -1,0 +1,188 @@
+"""An accident costs at most the question that it is in, and the message names the cause."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kit
+from linreg_kit.sandbox import client
+from linreg_kit.sandbox.statements import Program
+from linreg_kit.sandbox.wire import Cell
+
+PREDICT = kit.SOLUTIONS["predict"]
+RUNAWAYS = {
+    "while True: pass": "time-limit",
+    "import time; time.sleep(999)": "time-limit",
+    "import signal; signal.signal(signal.SIGXCPU, signal.SIG_IGN); 9 ** 9 ** 99": "time-limit",
+    "hoard = []\nwhile True: hoard.append(np.ones(10**6))": "memory-limit",
+    "def again(): again()\nagain()": "recursion",
+    "exit()": "exit",
+    "import os; os._exit(0)": "crash",
+    "import ctypes; ctypes.string_at(0)": "crash",
+    "input()": "input",
+    "import torchvision_2": "missing-package",
+    "import itertools\nfor i in itertools.count(): open(f'{i}', 'w').write('x' * 10**6)": "resource-limit",
+    "import threading, time\nfor i in range(20): threading.Thread(target=time.sleep, args=[9]).start()\ntime.sleep(9)": "resource-limit",
+}
+
+
+@pytest.mark.parametrize(("code", "diagnosis"), RUNAWAYS.items())
+def test_a_runaway_answer_loses_only_its_own_question(mark, code, diagnosis):
+    result = mark(kit.notebook(**kit.at_start("predict", code)), cpu_seconds=1)
+    assert (result.total, result.status) == (90, "graded")
+    assert kit.question(result, "predict").mistake == diagnosis
+
+
+def test_a_hang_is_waited_for_once(mark, monkeypatch):
+    stops = []
+    monkeypatch.setattr(
+        client.Stopped, "__init__", lambda s, e: stops.append(setattr(s, "error", e))
+    )
+    assert (
+        mark(kit.notebook(**kit.at_start("gradient", "while True: pass")), cpu_seconds=1).total
+        == 80
+    )
+    assert len(stops) == 1
+
+
+def test_the_wall_clock_alone_does_not_settle_a_grade(mark):
+    result = mark(kit.notebook(**kit.at_start("r2_score", "while True: pass")), wall_seconds=2)
+    assert (result.total, result.status) == (85, "review")
+
+
+def test_scratch_cells_never_run(mark):
+    cells = [*RUNAWAYS, "def broken(:", "x = input()", "predict(1, 2, 3)", "%%bash\nexit 1"]
+    assert mark(kit.notebook(before=cells, after=cells)).total == 100
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "from google.colab import drive\ndrive.mount('/content/drive')\n{}",
+        "!pip install numpy\n{}",
+        "pip install numpy\n{}",
+        "%matplotlib inline\n{}\n%timeit predict(1, 2, 3)",
+        "%%time\n{}",
+        "\n\n%%capture\n{}",
+        "{}\nassert predict(X, w, b) == 5\nwhile True: pass",
+        "{}\nprint(predict(X, w",
+        "note = '''\ndef predict(): pass\n'''\nprint(\n{}",
+        "{}\npredict = predict(X_houses, [1, 2], 3)",
+        "import seaborn_2, numpy as numeric\ndef predict(X, w, b: Missing):\n    return numeric.dot(X, w) + b",
+        "from numpy import *\ndef predict(X, w, b):\n    return sum(X * w, axis=1) + b",
+        "K = {{}}\nK['one'] = 1\nONE = K['one']\nONE *= 1\ndef predict(X, w, b):\n    return X @ w * ONE + b",
+        "try:\n    from absent import dot\nexcept ImportError:\n    from numpy import dot\npredict = lambda X, w, b: dot(X, w) + b",
+        "class Model:\n    dot = staticmethod(np.dot)\ndef mine(X, w, b):\n    return Model.dot(X, w) + b\npredict = mine",
+        "import functools\ndef traced(f):\n    return functools.wraps(f)(lambda *a: f(*a))\n@traced\n{}",
+        "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    _, axes = plt.subplots()\n    axes.plot(w)\n    print(X_train.shape)\n    return X @ w + b",
+        "from tqdm import tqdm\ndef predict(X, w, b):\n    return X @ w + sum(tqdm([b]))",
+        "  def predict(X, w, b):\n      return X @ w + b",
+    ],
+)
+def test_clutter_beside_a_right_answer_is_harmless(mark, cell):
+    assert mark(kit.notebook(predict=cell.format(PREDICT))).total == 100
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "from sklearn.metrics import r2_score",
+        "from sklearn.metrics import *",
+        "np = 5",
+        "open = 3.5\nlen = range = float = 2",
+        "gradient = gradient(X_houses, y_houses, [0, 0], 0)",
+        "mse_loss = 0.53",
+        "gd_step = None",
+        "del predict",
+        "np.mean = None",
+        kit.COURSE.reference.stub("gradient"),
+    ],
+)
+def test_a_name_reused_elsewhere_does_not_replace_an_answer(mark, cell):
+    assert mark(kit.notebook(before=[cell], after=[cell])).total == 100
+
+
+def test_the_last_definition_counts(mark):
+    (slip,) = kit.sample("predict-no-bias").values()
+    assert mark(kit.notebook(before=[slip])).total == 100
+    assert mark(kit.notebook(after=[slip])).total == 90
+
+
+def test_cells_shuffled_doubled_and_stripped_of_everything_else(mark):
+    cells = [*kit.SOLUTIONS.values()] * 2
+    random.Random(1).shuffle(cells)
+    notebook = kit.bare(*cells)
+    notebook["metadata"] = {"kernelspec": {"name": "conda-env-mine"}}
+    assert mark(notebook).total == 100
+
+
+@pytest.mark.parametrize(
+    ("code", "line"),
+    [
+        ("def gradient(X, y, w, b)\n    return 0", 1),
+        ("%%time\ndef gradient(X, y, w, b):\n    r = (y\n    return r", 3),
+        ("\ndef gradient(X, y, w, b):\n    r = y\nreturn r", 4),
+        ("def gradient(X, y, w, b):\nr = y\n    return r", 2),
+        ("def gradient(X, y, w, b):\n    break", 2),
+        ("def gradient(X, y, w, b):\n    r = 1\n    return r.nothing", 3),
+    ],
+)
+def test_an_error_names_the_students_cell_and_line(mark, code, line):
+    others = [answer for name, answer in kit.SOLUTIONS.items() if name != "gradient"]
+    result = mark(kit.bare("# first", "\n".join([code, *others])))
+    assert result.total == 80
+    assert f"cell 2, line {line}" in kit.question(result, "gradient").feedback
+
+
+def test_a_missing_package_at_the_top_of_the_cell_is_named(mark):
+    cell = "import torch_2 as t\ndef predict(X, w, b):\n    return t.matmul(X, w) + b"
+    assert "needs the package `torch_2`" in mark(kit.notebook(predict=cell)).questions[0].feedback
+
+
+def test_huge_output_is_dropped(mark):
+    noisy = kit.at_start(
+        "normal_equation", "import sys; print('x' * 10**7); sys.stderr.write('y' * 10**7)"
+    )
+    result = mark(kit.notebook(**noisy))
+    assert result.total == 100
+    assert len(repr(result)) < 20_000
+
+
+def test_an_answer_in_a_markdown_cell_is_left_to_a_person(mark):
+    notebook = kit.notebook()
+    next(cell for cell in notebook["cells"] if cell["source"] == PREDICT)["cell_type"] = "markdown"
+    result = mark(notebook)
+    assert (result.total, result.status) == (90, "review")
+    assert "Markdown cell" in result.questions[0].feedback
+
+
+def test_a_fault_in_a_test_is_not_a_zero(mark, suite, monkeypatch):
+    monkeypatch.setattr(suite[2].question, "check", lambda *args, **options: 1 / 0)
+    result = mark(kit.notebook())
+    assert (result.status, result.total) == ("error", None)
+
+
+FRAGMENTS = [
+    "def f(",
+    "):",
+    "\n",
+    "    ",
+    "return",
+    "'''",
+    "x",
+    "=",
+    "%%time",
+    "!ls",
+    "@",
+    "[",
+    "\\",
+    "\0",
+]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3)).map("".join))
+def test_no_scratch_cell_hides_an_answer(scratch):
+    program = Program([Cell(1, PREDICT), Cell(2, f"predict\n{scratch}")])
+    assert program.answers("predict")[0].source == PREDICT

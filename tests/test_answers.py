@@ -1,0 +1,271 @@
+"""Right work earns its marks, and a mistake costs once and is named."""
+
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import kit
+import linreg_kit
+from linreg_kit.course import open_course
+from linreg_kit.suite import load_suite
+
+SAMPLES = kit.samples() + kit.samples("more_answers.toml")
+WRONG = [answer for answer in SAMPLES if answer["verdict"] == "wrong"]
+
+LOOPS = {
+    "predict": """
+        def predict(X, w, b):
+            return [sum(X[i][j] * w[j] for j in range(len(w))) + b for i in range(len(X))]""",
+    "mse_loss": """
+        def mse_loss(X, y, w, b):
+            return sum((p - t) ** 2 for p, t in zip(predict(X, w, b), y)) / len(y)""",
+    "r2_score": """
+        def r2_score(X, y, w, b):
+            mean = sum(y) / len(y)
+            return 1 - mse_loss(X, y, w, b) * len(y) / sum((t - mean) ** 2 for t in y)""",
+    "normal_equation": """
+        def normal_equation(X, y):
+            A = [[1.0, *row, t] for row, t in zip(X, y)]
+            k = len(A[0]) - 1
+            M = [[sum(r[i] * r[j] for r in A) for j in range(k + 1)] for i in range(k)]
+            for c in range(k):
+                M[c] = [v / M[c][c] for v in M[c]]
+                for r in set(range(k)) - {c}:
+                    M[r] = [v - M[r][c] * p for v, p in zip(M[r], M[c])]
+            return [row[-1] for row in M[1:]], M[0][-1]""",
+    "gradient": """
+        def gradient(X, y, w, b):
+            e, n = [p - t for p, t in zip(predict(X, w, b), y)], len(y)
+            slopes = [2 / n * sum(e[i] * X[i][j] for i in range(n)) for j in range(len(w))]
+            return slopes, 2 / n * sum(e)""",
+    "gradient_descent": """
+        def gradient_descent(X, y, lr, n_iters, record=False):
+            w, b, history = [0.0] * len(X[0]), 0.0, []
+            for step in range(n_iters + 1):
+                if record:
+                    history.append([list(w), b, mse_loss(X, y, w, b)])
+                if step < n_iters:
+                    slopes, slope = gradient(X, y, w, b)
+                    w, b = [v - lr * s for v, s in zip(w, slopes)], b - lr * slope
+            return [w, b, history]""",
+}
+LOOPS = {name: textwrap.dedent(code) for name, code in LOOPS.items()}
+
+
+@pytest.fixture(scope="module")
+def self_check():
+    """Run the released self-check on some answers, and return its `Mistake` or None."""
+    sys.path.insert(0, str(kit.ROOT / "assignment"))
+    from selfcheck.attempt import self_check
+    from selfcheck.examples import SPECS
+
+    def check(name, **answers):
+        env = {"np": np, "y_train": np.ones(99)}
+        for code in (
+            kit.COURSE.reference.function("gd_step"),
+            *{**kit.SOLUTIONS, **answers}.values(),
+        ):
+            exec(code, env)
+        try:
+            self_check(env, SPECS[name])
+        except AssertionError as mistake:
+            return mistake
+        return None
+
+    yield check
+    sys.path.remove(str(kit.ROOT / "assignment"))
+
+
+def test_solved_blank_and_one_left_blank(mark):
+    assert mark(kit.notebook()).total == 100
+    assert mark(kit.notebook(gradient_descent=None)).total == 75
+    blank = mark(kit.blank())
+    assert (blank.total, blank.status) == (0, "graded")
+    assert {question.mistake for question in blank.questions} == {"not-written"}
+
+
+def test_every_sample_answer_is_marked_as_labelled(mark, self_check):
+    misjudged, seen_by_student, named = [], 0, 0
+    for answer in SAMPLES:
+        name, code = answer["function"], answer["code"]
+        result, told = mark(kit.notebook(**{name: code})), self_check(name, **{name: code})
+        graded = kit.question(result, name)
+        wrong = answer["verdict"] == "wrong"
+        if kit.lost(result) != [name] * wrong or bool(told) != bool(graded.public_feedback):
+            misjudged.append(answer["id"])
+        assert wrong or not told, answer["id"]
+        seen_by_student += bool(told)
+        named += bool(graded.mistake)
+    assert not misjudged
+    assert seen_by_student >= 0.95 * len(WRONG)
+    assert named >= 0.9 * len(WRONG)
+
+
+@pytest.mark.parametrize(
+    ("id_", "diagnosis"),
+    [
+        ("predict-no-bias", "bias-dropped"),
+        ("predict-prints", "returned-nothing"),
+        ("predict-guess-orientation", "square-input"),
+        ("predict-clip-negative", "clipped"),
+        ("mse-half-loop", "half-mse"),
+        ("mse-divide-by-d", "features-for-rows"),
+        ("mse-n-minus-one", "n-minus-one"),
+        ("mse-round-four", "rounding"),
+        ("mse-mutates-y", "arguments-changed"),
+        ("mse-global-y-train", "notebook-variable"),
+        ("r2-corrcoef-squared", "squared-correlation"),
+        ("r2-variance-of-predictions", "roles-swapped"),
+        ("ne-returns-b-w", "return-order"),
+        ("ne-column-w", "extra-axis"),
+        ("grad-one-over-n-loop", "missing-factor-2"),
+        ("grad-one-over-two-n", "constant-factor"),
+        ("grad-bias-sign", "sign"),
+        ("gd-b-after-w", "non-simultaneous-update"),
+        ("gd-aliased-slice", "history-aliasing"),
+        ("gd-prints-history", "history-empty"),
+        ("gd-mutable-default", "unrepeatable"),
+    ],
+)
+def test_student_and_grader_give_the_same_diagnosis(mark, self_check, id_, diagnosis):
+    (name,) = answers = kit.sample(id_)
+    assert kit.question(mark(kit.notebook(**answers)), name).mistake == diagnosis
+    assert self_check(name, **answers).diagnosis == diagnosis
+
+
+def test_an_unfamiliar_mistake_shows_the_mismatch_and_no_guess(mark):
+    odd = "def mse_loss(X, y, w, b):\n    return np.mean(np.abs(predict(X, w, b) - y) ** 3)"
+    graded = kit.question(mark(kit.notebook(mse_loss=odd)), "mse_loss")
+    assert graded.mistake is None
+    assert "returned 5.66667; expected 3" in graded.feedback
+
+
+def test_partial_credit_follows_the_size_of_the_mistake(mark):
+    assert mark(kit.notebook(**kit.sample("mse-mutates-y"))).total == 99
+    assert mark(kit.notebook(**kit.sample("gd-closed-form"))).total == 78
+
+
+def test_a_notebook_in_python_loops_earns_full_marks_in_half_the_time_limit(mark, self_check):
+    assert mark(kit.notebook(**LOOPS), cpu_seconds=5).total == 100
+    assert not any(self_check(name, **LOOPS) for name in LOOPS)
+
+
+def test_a_full_svd_is_right_although_california_would_not_fit_in_memory(mark):
+    full = kit.sample("ne-ok-svd")["normal_equation"].replace(", full_matrices=False", "")
+    assert mark(kit.notebook(normal_equation=full.replace("U.T", "U[:, :len(s)].T"))).total == 100
+
+
+def test_follow_through_is_applied_and_said(mark, self_check):
+    slip = kit.sample("predict-no-bias")
+    result = mark(kit.notebook(**slip))
+    assert result.total == 90
+    assert "with a right `predict`" in kit.question(result, "gradient_descent").feedback
+    assert not kit.question(result, "normal_equation").feedback
+    assert "Fix `predict` first" in str(self_check("gradient_descent", **slip))
+
+
+def test_two_mistakes_are_each_charged_and_named(mark):
+    result = mark(
+        kit.notebook(**kit.sample("predict-no-bias"), **kit.sample("grad-bias-missing-two"))
+    )
+    named = {question.name: question.mistake for question in result.questions if question.mistake}
+    assert named == {"predict": "bias-dropped", "gradient": "missing-factor-2"}
+    assert result.total == 76
+
+
+def test_a_right_helper_answers_to_the_students_parameter_names(mark):
+    result = mark(
+        kit.notebook(
+            predict="def predict(rows, weights, bias):\n    return rows @ weights",
+            mse_loss="def mse_loss(X, y, w, b):\n"
+            "    return np.mean((predict(X, bias=b, weights=w) - y) ** 2)",
+        )
+    )
+    assert result.total == 90
+
+
+BODY = "def mse_loss(X, y, w, b{}):\n    p = predict(X, w, b)\n    {}"
+IMPORT = "from sklearn.metrics import mean_squared_error as f\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        IMPORT + BODY.format("", "return f(y, p)"),
+        IMPORT + "def helper(a, b):\n    return f(a, b)\n" + BODY.format("", "return helper(y, p)"),
+        IMPORT + BODY.format(", g=f", "return g(y, p)"),
+        IMPORT + "T = {'k': f}\n" + BODY.format("", "return T['k'](y, p)"),
+        "import scipy\n" + BODY.format("", "return scipy.stats.tmean((y - p) ** 2)"),
+        BODY.format(
+            "", "return __import__('skl' + 'earn.metrics').metrics.mean_squared_error(y, p)"
+        ),
+        IMPORT + BODY.format("", "return f(y, p) if len(y) == 1 else np.mean((y - p) ** 2)"),
+    ],
+)
+def test_a_result_from_a_banned_library_earns_nothing(mark, self_check, code):
+    result = mark(kit.notebook(mse_loss=code))
+    assert (result.total, kit.question(result, "mse_loss").mistake) == (90, "banned-library")
+    assert self_check("mse_loss", mse_loss=code).diagnosis == "banned-library"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "# sklearn.metrics.mean_squared_error does this",
+        "import sklearn.linear_model, scipy.stats",
+        "print(f'sklearn says {f(y, p):.3f}')",
+        "assert np.isclose(np.mean((y - p) ** 2), f(y, p))",
+    ],
+)
+def test_mentioning_or_comparing_with_a_banned_library_is_free(mark, self_check, line):
+    code = IMPORT + BODY.format("", f"{line}\n    return np.mean((y - p) ** 2)")
+    assert mark(kit.notebook(mse_loss=code)).total == 100
+    assert not self_check("mse_loss", mse_loss=code)
+
+
+@pytest.mark.parametrize("seed", [0, 7, 2**32 - 1])
+def test_right_answers_pass_under_any_hidden_seed(course, seed):
+    course.configure(hidden_seed=seed)
+    files = {file.name: file for file in load_suite(open_course(course.root))}
+    for answer in kit.samples():
+        if answer["verdict"] == "right":
+            env = {"np": np}
+            for code in (kit.COURSE.reference.source, answer["code"]):
+                exec(code, env)
+            assert not any(case.failure(env) for case in files[answer["function"]].cases), answer[
+                "id"
+            ]
+
+
+OPTIONAL = {
+    ("rmse", "np.linalg.norm(y - X @ w - b) / len(y) ** 0.5"): None,
+    ("rmse", "mse_loss(X, y, w, b)"): "root-missing",
+    ("rmse", "np.linalg.norm(y - X @ w - b) / len(y)"): "divisor-outside-root",
+    ("mae", "sum(abs(y - predict(X, w, b))) / len(y)"): None,
+    ("mae", "abs(np.mean(y - predict(X, w, b)))"): "errors-cancel",
+    ("mae", "np.abs(y - predict(X, w, b)).sum()"): "total-not-average",
+    (
+        "adjusted_r2",
+        "1 - mse_loss(X, y, w, b) * len(y) / (len(y) - len(w) - 1) / y.var(ddof=1)",
+    ): None,
+    ("adjusted_r2", "r2_score(X, y, w, b)"): "not-adjusted",
+    (
+        "adjusted_r2",
+        "1 - (1 - r2_score(X, y, w, b)) * (len(y) - 1) / (len(y) - len(w))",
+    ): "parameter-count",
+}
+
+
+def test_the_optional_questions_are_checked_and_diagnosed(course, tmp_path):
+    course.configure(questions={**kit.POINTS, "rmse": 5, "mae": 5, "adjusted_r2": 5})
+    linreg_kit.build(course=course.root)
+    for number, (name, body) in enumerate(OPTIONAL):
+        answer = f"def {name}(X, y, w, b):\n    return {body}"
+        kit.save(tmp_path / "class" / f"{number}.ipynb", kit.notebook(after=[answer]))
+    results = linreg_kit.grade(tmp_path / "class", course=course.root, jobs=1).results
+    for result, ((name, _), diagnosis) in zip(results, OPTIONAL.items(), strict=True):
+        graded = kit.question(result, name)
+        assert (graded.mistake, graded.score == 5) == (diagnosis, diagnosis is None)
+        assert bool(graded.public_feedback) == bool(diagnosis)

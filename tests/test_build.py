@@ -1,0 +1,137 @@
+"""The build: its figures, its reproducibility and its refusals."""
+
+import hashlib
+import json
+import zipfile
+
+import nbformat
+import numpy as np
+import pytest
+from sklearn.linear_model import LinearRegression
+
+import kit
+import linreg_kit
+from linreg_kit import KitError
+from linreg_kit.course import read_tree
+
+FIGURES = json.loads((kit.ROOT / "solutions/results.json").read_bytes())
+
+
+def test_the_data_and_split_are_the_published_ones():
+    table = (kit.ROOT / "data/california_housing.csv").read_bytes()
+    assert hashlib.sha256(table).hexdigest().startswith("6c0573ec35c926d6fab1225b6ff5d3ee")
+    order = np.loadtxt(kit.ROOT / "data/shuffled_rows.txt", dtype=int)
+    assert order[:3].tolist() == [11877, 19473, 2405]
+    assert sorted(order) == list(range(20640))
+    assert FIGURES["rows"] == {"train": 16512, "test": 4128}
+
+
+@pytest.mark.parametrize("method", ["normal_equation", "scikit_learn"])
+def test_the_exact_fits_give_the_published_figures(method):
+    fit = FIGURES[method]
+    published = {
+        "MedInc": 0.43945,
+        "AveRooms": -0.10584,
+        "AveBedrms": 0.64899,
+        "Latitude": -0.42289,
+        "Longitude": -0.43537,
+    }
+    assert {name: fit["weights"][name] for name in published} == pytest.approx(published, abs=6e-6)
+    assert fit["intercept"] == pytest.approx(-36.99967, abs=5e-5)
+    assert (fit["test_r2"], fit["test_mse"]) == pytest.approx((0.58505, 0.52842), abs=6e-6)
+
+
+def test_descent_and_the_largest_prediction_give_the_published_figures():
+    assert FIGURES["gradient_descent"]["test_r2"] == pytest.approx(0.58504, abs=6e-6)
+    assert FIGURES["gradient_descent"]["largest_stable_lr"] == pytest.approx(0.49, abs=0.005)
+    assert FIGURES["normal_equation"]["largest_test_prediction"] == pytest.approx(7.172, abs=5e-4)
+
+
+def test_the_reference_agrees_with_live_scikit_learn_and_the_miniature():
+    with kit.COURSE.importable():
+        import housing
+        import reference
+    w, _ = reference.normal_equation(housing.X_train, housing.y_train)
+    assert w == pytest.approx(
+        LinearRegression().fit(housing.X_train, housing.y_train).coef_, abs=1e-10
+    )
+    data = housing.Z_train, housing.y_train
+    paths = [reference.gradient_descent(*d, 0.4, 30)[0] for d in (data, housing.miniature(*data))]
+    assert paths[0] == pytest.approx(paths[1], abs=1e-12)
+
+
+def test_the_committed_files_are_not_stale(release):
+    built = release.notebook.parents[1]
+    for part in ("assignment", "solutions/linear_regression.ipynb", "solutions/results.json"):
+        fresh, committed = read_tree(built, part), read_tree(kit.ROOT, part)
+        stale = [name for name in fresh | committed if fresh.get(name) != committed.get(name)]
+        assert not stale, "run `linreg-kit build`"
+
+
+def test_a_build_in_another_process_folder_and_locale_has_the_same_bytes(release, tmp_path):
+    kit.cli(
+        "build",
+        "--out",
+        tmp_path,
+        cwd=tmp_path,
+        LC_ALL="C",
+        PYTHONUTF8="0",
+        PYTHONCOERCECLOCALE="0",
+    )
+    assert read_tree(tmp_path) == read_tree(release.notebook.parents[1])
+
+
+def test_the_release_has_stubs_and_public_cases_only(release):
+    notebook = nbformat.read(release.notebook, 4)
+    nbformat.validate(notebook)
+    stubs = [cell.source for cell in notebook.cells if "is not written yet" in cell.source]
+    assert stubs == [kit.COURSE.reference.stub(name) for name in kit.POINTS]
+    with zipfile.ZipFile(release.student_zip) as student:
+        text = "".join(student.read(name).decode() for name in student.namelist())
+    for private in ("hidden=True", "Model answer", "X @ w", "linalg.solve(", "import linreg_kit"):
+        assert private not in text
+    assert "Model answer" in release.solved_notebook.read_text(encoding="utf-8")
+
+
+LESSON, PLOTS = "solutions/lesson.md", "autograder/student/linreg_lab/plots.py"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        (
+            "solutions/reference.py",
+            "np.mean(residuals**2)",
+            "np.sum(residuals**2)",
+            "not score 100",
+        ),
+        ("solutions/reference.py", "in range(n_iters)", "in range(n_iters + 1)", "not score 100"),
+        ("solutions/reference.py", "return X @ w + b", "return X @ w + c", "not score 100"),
+        (
+            LESSON,
+            "## Hand in",
+            "```python\npredict = lambda X, w, b: b + X.dot(w)\n```",
+            "not score 0",
+        ),
+        (LESSON, "## Hand in", "Try `features @ weights+bias`.", "answer to `predict` would reach"),
+        (
+            LESSON,
+            "## Hand in",
+            '```python note="X @ w + b"\n1\n```',
+            "answer to `predict` would reach",
+        ),
+        (LESSON, "## Hand in", "    def gradient(X, y, w, b): ...", "outside its stub"),
+        (LESSON, "<% if solved %>", "<% if true %>", "model answer"),
+        (LESSON, "<% if solved %>", "<% if solvd %>", "'solvd' is undefined"),
+        (LESSON, '<< stub("predict") >>', "", "needs one code cell"),
+        (PLOTS, "BLUE,", "# np.linalg.solve(A.T @ A, A.T @ t)\nBLUE,", "plots.py"),
+        (PLOTS, "BLUE,", "# @test_case(hidden=True)\nBLUE,", "hidden test case"),
+        ("autograder/tests/predict.py", "Is it used?", "Try X @ w + b", "selfcheck/examples.py"),
+        ("autograder/tests/predict.py", ", hidden=True", "", "exactly one public case"),
+    ],
+)
+def test_a_faulty_course_is_refused_with_the_cause(course, file, old, new, cause):
+    course.replace(file, old, new)
+    with pytest.raises(KitError, match=cause):
+        linreg_kit.build(course=course.root)
+    assert not (course.root / "assignment").exists()

@@ -1,0 +1,165 @@
+"""An instructor changes the course, and never the package."""
+
+import json
+import re
+import shutil
+import sys
+import sysconfig
+import venv
+
+import pytest
+
+import kit
+import linreg_kit
+from linreg_kit import KitError
+from linreg_kit.course import open_course, read_tree
+
+
+def block_after(label):
+    """Return the fenced block that follows `label` in the manual."""
+    manual = (kit.ROOT / "docs/changing.md").read_text(encoding="utf-8")
+    return re.search(r"(?ms)^(`{3,})\w*\n(.*?)^\1$", manual.split(label, 1)[1])[2]
+
+
+def install(source, folder):
+    """Install the kit alone into a new environment that borrows this one's other packages."""
+    venv.create(folder)
+    kit.run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        folder / "bin/python",
+        "install",
+        "--no-deps",
+        source,
+    )
+    (packages,) = folder.glob("lib/python*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "bin/linreg-kit", packages / "linreg_kit"
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """A repository of the working tree as it stands, committed or not."""
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "assignment", "demo", "dist")
+    root = shutil.copytree(kit.ROOT, tmp_path / "checkout", ignore=ignored)
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.edu", "commit", "-m", "t"],
+    ):
+        kit.run("git", *command, cwd=root)
+    return root
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_the_demo_works_when_installed_from_a_git_url(checkout, tmp_path):
+    command, _ = install(f"git+{checkout.as_uri()}", tmp_path / "env")
+    shutil.rmtree(checkout)
+    assert "the packaged course" in kit.run(command, "demo", cwd=tmp_path).stdout
+    rows = kit.read_csv(tmp_path / "demo/graded/grades.csv")
+    assert {row["status"] for row in rows} == {"graded", "unreadable", "missing"}
+    assert len({row["total"] for row in rows}) > 5
+    assert "sample class" in (tmp_path / "demo/graded/report.html").read_text(encoding="utf-8")
+    assert (tmp_path / "demo/graded/upload.csv").exists()
+
+
+def test_the_manuals_walk_from_a_wheel(tmp_path):
+    kit.run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, kit.ROOT)
+    command, package = install(next(tmp_path.glob("*.whl")), tmp_path / "env")
+    untouched, root = read_tree(package), tmp_path / "my-course"
+    kit.run(command, "init", root)
+    assert "already exists" in kit.run(command, "init", root, check=False).stderr
+
+    settings = json.loads((root / "otter_config.json").read_bytes())
+    kit.save(
+        root / "otter_config.json", settings | json.loads("{" + block_after("**4. List it") + "}")
+    )
+    with (root / "solutions/reference.py").open("a") as reference:
+        reference.write("\n\n" + block_after("**1. Add the answer"))
+    kit.save(root / "autograder/tests/max_error.py", block_after("**2. Add its test file"))
+    lesson = (root / "solutions/lesson.md").read_text(encoding="utf-8")
+    section = block_after("**3. Add a lesson section")
+    kit.save(root / "solutions/lesson.md", lesson.replace("## Hand in", f"{section}\n## Hand in"))
+    assert str(root) in kit.run(command, "build", cwd=root).stdout
+
+    solved = (root / "solutions/linear_regression.ipynb").read_text(encoding="utf-8")
+    slipped = solved.replace("return X @ w + b", "return X @ w")
+    peek = f"open({str(package / 'packaged_course/solutions/reference.py')!r})"
+    kit.save(tmp_path / "class/ana.ipynb", slipped)
+    kit.save(tmp_path / "class/bo.ipynb", solved.replace("np.max(np.abs(", "np.max(("))
+    kit.save(tmp_path / "class/cy.ipynb", kit.notebook(**kit.at_start("predict", peek)))
+    kit.run(command, "grade", tmp_path / "class", "--out", "graded", cwd=root)
+    ana, bo, cy = (json.loads(p.read_bytes()) for p in sorted((root / "graded/results").iterdir()))
+    assert (ana["score"], bo["tests"][-1]["extra_data"]["mistake"]) == (100, "sign-ignored")
+    assert cy["tests"][1]["extra_data"]["mistake"] == "not-allowed"
+    stock = kit.otter_run(root / "release/autograder.zip", slipped, tmp_path / "stock")
+    assert kit.scores_in(stock) == pytest.approx(kit.scores_in(ana))
+    assert read_tree(package) == untouched
+
+    kit.save(
+        root / "api.py", block_after("## The Python API").replace("submissions.zip", "../class")
+    )
+    assert "ana" in kit.run(command.with_name("python"), "api.py", cwd=root).stdout
+
+
+def test_a_notebook_handed_out_earlier_grades_under_new_prose_and_points(course, tmp_path):
+    course.configure(
+        title="Week 3", questions={**kit.POINTS, "gradient_descent": 40}, points_possible=23
+    )
+    course.replace("solutions/lesson.md", "What is a Californian house worth?", "Welcome.")
+    text = linreg_kit.build(course=course.root).notebook.read_text(encoding="utf-8")
+    assert all(words in text for words in ("# Week 3", "Welcome.", "Walk downhill (40 points)"))
+    old = kit.save(tmp_path / "ana.ipynb", kit.notebook(gradient_descent=None))
+    (result,) = linreg_kit.grade(old, tmp_path / "out", course=course.root).results
+    assert (result.questions[-1].possible, result.total) == (40, 15)
+    assert "Week 3" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_a_question_that_is_left_out_is_gone_from_the_release(course, tmp_path):
+    linreg_kit.build(course=course.root)
+    course.configure(questions={name: 1 for name in kit.POINTS if name != "normal_equation"})
+    text = linreg_kit.build(course=course.root).notebook.read_text(encoding="utf-8")
+    assert "normal_equation" not in text
+    assert not (course.root / "assignment/tests/normal_equation.py").exists()
+
+
+def test_leaving_out_a_question_that_others_build_on(course, tmp_path):
+    course.configure(questions={name: 1 for name in kit.POINTS if name != "predict"})
+    release = linreg_kit.build(course=course.root)
+    assert "def predict" not in release.notebook.read_text(encoding="utf-8")
+    assert linreg_kit.grade(release.solved_notebook, course=course.root).results[0].total == 5
+
+
+def test_the_seed_changes_the_hidden_inputs_only(course):
+    def first_inputs():
+        with open_course(course.root).importable():
+            import inputs
+        return [calls[1].args[0].tolist() for calls in (inputs.EXAMPLES, inputs.ORDINARY)]
+
+    before = first_inputs()
+    course.configure(hidden_seed=1)
+    assert [old == new for old, new in zip(before, first_inputs())] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"show_hiden": True}, 'Did you mean "show_hidden"'),
+        ({"seed": 1}, 'Did you mean "hidden_seed"'),
+        ({"cpu_seconds": 1}, 'Did you mean "limits.cpu_seconds"'),
+        ({"limits": {"memory": 1}}, 'Did you mean "memory_mb"'),
+        ({"limits": {"cpu_seconds": 0}}, "limits.cpu_seconds must be a number from 0.1 to 3600"),
+        ({"score_threshold": 70}, "from 0 to 1"),
+        ({"questions": {"predict": "ten"}}, "number from 0.01"),
+        ({"questions": {"predikt": 1}}, 'Did you mean "predict"'),
+        ({"show_hidden_when": "later"}, "after_due_date"),
+        ({"show_hidden": "yes"}, "true or false"),
+        ({"banned_libraries": ["a b"]}, "banned_libraries"),
+    ],
+)
+def test_a_bad_setting_stops_with_the_way_forward(course, change, message):
+    course.configure(**change)
+    with pytest.raises(KitError, match=message):
+        open_course(course.root)

@@ -1,0 +1,118 @@
+"""The released notebook, in a real kernel."""
+
+import json
+import zipfile
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import kit
+import linreg_kit
+
+NO_KIT = "import sys; sys.modules['linreg_kit'] = None"
+NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
+
+@pytest.fixture
+def folder(release, tmp_path):
+    """The release as students keep it: spaces in the path, and a second copy of the notebook."""
+    folder = tmp_path / "week 3 lab"
+    zipfile.ZipFile(release.student_zip).extractall(folder)
+    (folder / "linear_regression.ipynb").rename(folder / "my answers.ipynb")
+    kit.save(folder / "my answers-Copy1.ipynb", kit.blank())
+    return folder
+
+
+def execute(content, folder, **variables):
+    """Run every cell. Any traceback fails the test."""
+    notebook = nbformat.reads(kit.as_bytes(content).decode(), 4)
+    client = NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}})
+    return client.execute(env=kit.environment(**variables))
+
+
+def shown(cell, kind="text/plain"):
+    return "".join(out.get("text", "") or out.get("data", {}).get(kind, "") for out in cell.outputs)
+
+
+def check_of(notebook, name, kind="text/plain"):
+    return shown(next(c for c in notebook.cells if c.source == f'grader.check("{name}")'), kind)
+
+
+def pictures(notebook):
+    outputs = [out for cell in notebook.cells for out in cell.get("outputs", ())]
+    return sum("image/png" in out.get("data", {}) for out in outputs)
+
+
+def test_the_blank_starter_waits_without_a_traceback(folder):
+    notebook = execute(kit.notebook([NO_KIT], **dict.fromkeys(kit.POINTS)), folder, **NOT_UTF8)
+    for name in kit.POINTS:
+        assert f"`{name}` is not written yet" in check_of(notebook, name)
+    guarded = [cell for cell in notebook.cells if "if ready(" in cell.source]
+    assert len(guarded) > 10
+    assert all(shown(cell).startswith("Waiting for ") for cell in guarded)
+
+
+def test_the_solved_notebook_runs_and_its_animation_plays(release, folder, page):
+    notebook = execute(release.solved_notebook.read_bytes(), folder, **NOT_UTF8)
+    assert len(nbformat.writes(notebook)) < 5_000_000
+    assert pictures(notebook) == 13
+    assert shown(notebook.cells[-1]).count("Hidden checks remain") == 6
+    face_off = shown(next(cell for cell in notebook.cells if "plots.face_off" in cell.source))
+    assert face_off.count("0.585") == face_off.count("0.528") == 3
+
+    player = next(cell for cell in notebook.cells if "animation.descent" in cell.source)
+    page.clock.install()
+    page.set_content(shown(player, "text/html"))
+    start = page.get_attribute(".fit", "points")
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(10_000)
+    assert page.inner_text("p").startswith("step 60: slope 2.")
+    assert page.get_attribute(".fit", "points") != start
+    page.get_by_role("button", name="Reset").click()
+    assert page.inner_text("p").startswith("step 0: slope 0.00, intercept 0.00, MSE")
+
+
+def test_a_failing_check_shows_the_students_line_and_not_the_graders(folder):
+    notebook = execute(
+        kit.notebook(
+            mse_loss="def mse_loss(X, y, w, b):\n    n = 3\n    raise ValueError('<b>no</b>')",
+            **kit.sample("ne-ridge-one"),
+        ),
+        folder,
+    )
+    assert "line 3: <b>no</b>" in check_of(notebook, "mse_loss")
+    assert "cell In[" in check_of(notebook, "mse_loss")
+    assert "&lt;b&gt;" in check_of(notebook, "mse_loss", "text/html")
+    assert "Error at line" not in check_of(notebook, "mse_loss", "text/html")
+    assert "Fix `mse_loss` first" in check_of(notebook, "r2_score")
+    assert "diagonal" in check_of(notebook, "normal_equation")
+
+
+COLAB_STAND_IN = """
+import subprocess, sys, types
+colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
+sys.modules.setdefault("google", types.ModuleType("google"))
+colab.files = types.SimpleNamespace(upload=lambda: {{"student (1).zip": open({upload!r}, "rb").read()}})
+real_run = subprocess.run
+subprocess.run = lambda command, **k: print(*command[1:]) if "pip" in command else real_run(command, **k)
+"""
+
+
+@pytest.mark.parametrize("by_url", [True, False])
+def test_the_colab_cell_fetches_the_release(release, course, tmp_path, by_url):
+    starter = release.notebook
+    if by_url:
+        course.configure(release_url=release.student_zip.as_uri())
+        starter = linreg_kit.build(course=course.root).notebook
+    code = [
+        "".join(c["source"])
+        for c in json.loads(starter.read_bytes())["cells"]
+        if c["cell_type"] == "code"
+    ]
+    stand_in = COLAB_STAND_IN.format(upload="" if by_url else str(release.student_zip))
+    (tmp_path / "content").mkdir()
+    cells = stand_in, *code[:2], kit.SOLUTIONS["predict"], 'grader.check("predict")'
+    notebook = execute(kit.bare(*cells), tmp_path / "content")
+    assert "pip install --quiet otter-grader==7.0.0" in shown(notebook.cells[1])
+    assert "predict passed" in check_of(notebook, "predict")

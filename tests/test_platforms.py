@@ -1,0 +1,286 @@
+"""From each platform's download to grades.csv and upload.csv. Every name here is invented."""
+
+import csv
+import io
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import kit
+import linreg_kit
+from linreg_kit import KitError
+from linreg_kit.intake.gradebook import read_gradebook
+from linreg_kit.intake.platforms import find_submissions
+
+FULL, PART = kit.notebook(), kit.notebook(gradient_descent=None)
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Quiz 1 (550),Regression lab (551),Current Score
+,,,,,,Manual Posting,
+    Points Possible,,,,,5.00,20.00,(read only)
+"Quill, Imara",41,00412,iquill,A,4.00,,87.50
+"Ødegård, Bo",42,00413,bo,A,,3.00,
+"Vane, Cy",43,00414,cvane,A,,EX,
+"Wren, Di",44,00415,dwren,A,1.00,11.00,
+"Yarrow, Ed",45,00416,ed,A,,12.00,
+"Student, Test",49,,a1b2,A,,,
+"""
+MOODLE = """\
+Identifier,Full name,Email address,Status,Group,Grade,Maximum grade,Grade can be changed,Feedback comments
+Participant 301,Imara Quill,iq@example.edu,Submitted,Team Heron,,20.00,Yes,"See me, please"
+Participant 302,Bo Ødegård,bo@example.edu,Submitted,Team Heron,,20.00,Yes,
+Participant 412,Cy Vane,cv@example.edu,No submission,Team Ibis,7.00,20.00,Yes,
+"""
+
+
+@pytest.fixture
+def grade(tmp_path):
+    """Grade a zip of `files`, and return the rows of grades.csv by student."""
+
+    def run(files, gradebook=None):
+        download = kit.save(tmp_path / "submissions.zip", kit.archive(files))
+        book = gradebook and kit.save(tmp_path / "gradebook.csv", gradebook)
+        linreg_kit.grade(download, tmp_path / "out", gradebook=book, jobs=1)
+        return {row["student"]: row for row in kit.read_csv(tmp_path / "out/grades.csv")}
+
+    return run
+
+
+def column(rows, name):
+    return {student: row[name] for student, row in rows.items()}
+
+
+def test_canvas(grade, tmp_path):
+    rows = grade(
+        {
+            "quillimara_41_901_lab-1.ipynb": FULL,
+            "quillimara_41_902_notes.pdf": "%PDF",
+            "ødegårdbo_LATE_42_903_my_lab 2.zip": kit.archive({"lab/a.ipynb": PART}),
+            "vanecy_43_904_lab.ipynb": FULL,
+            "wrendi_44_text.html": "<p>sorry</p>",
+            "zedflo_46_905_lab.ipynb": FULL,
+        },
+        CANVAS,
+    )
+    assert column(rows, "total") == {
+        "41": "100",
+        "42": "75",
+        "43": "100",
+        "44": "",
+        "45": "",
+        "46": "100",
+    }
+    assert [rows[id_]["status"] for id_ in ("41", "44", "45", "46")] == [
+        "graded",
+        "unreadable",
+        "missing",
+        "review",
+    ]
+    assert (rows["42"]["name"], rows["42"]["late"], rows["41"]["late"]) == (
+        "Ødegård, Bo",
+        "true",
+        "false",
+    )
+    expected = CANVAS.replace("4.00,,", "4.00,20.00,").replace(",3.00,", ",15.00,")
+    assert (tmp_path / "out/upload.csv").read_text(encoding="utf-8") == expected
+
+
+def test_a_canvas_group_is_flagged_or_expanded(grade):
+    files = {"teamheron_41_901_lab.ipynb": FULL}
+    assert "group" in grade(files, CANVAS)["41"]["notes"]
+    named = (
+        CANVAS.replace("Section", "Group")
+        .replace("iquill,A", "iquill,Team Heron")
+        .replace("bo,A", "bo,Team Heron")
+    )
+    assert [column(grade(files, named), "total")[id_] for id_ in ("41", "42", "44")] == [
+        "100",
+        "100",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("layout", ["file/", "file_/", "file_"])
+def test_moodle(grade, tmp_path, layout):
+    files = {
+        f"Imara Quill_301_assignsubmission_{layout}lab.ipynb": FULL,
+        "Imara Quill_301_assignsubmission_onlinetext/onlinetext.html": "<p>",
+        f"Bo Ødegård_302_assignsubmission_{layout}lab.ipynb": PART,
+    }
+    assert column(grade(files, MOODLE.encode("utf-8-sig")), "total") == {
+        "301": "100",
+        "302": "75",
+        "412": "",
+    }
+    expected = MOODLE.replace("Heron,,", "Heron,20.00,", 1).replace("Heron,,", "Heron,15.00,")
+    assert (tmp_path / "out/upload.csv").read_bytes() == expected.encode("utf-8-sig")
+    assert zipfile.ZipFile(tmp_path / "out/moodle_feedback.zip").namelist() == [
+        "Bo Ødegård_302_assignsubmission_file/feedback.html",
+        "Imara Quill_301_assignsubmission_file/feedback.html",
+    ]
+
+
+def test_a_moodle_groups_number_is_not_taken_for_a_participants(grade):
+    files = {"Team Heron_412_assignsubmission_file/lab.ipynb": FULL}
+    assert column(grade(files, MOODLE), "total") == {"301": "100", "302": "100", "412": ""}
+    rows = grade(files, MOODLE.replace("Team Heron", ""))
+    assert {row["name"]: row["status"] for row in rows.values()}["Cy Vane"] == "missing"
+
+
+def test_gradescope(grade, tmp_path):
+    index = """---
+submission_1:
+  :submitters:
+  - :name: Imara Quill
+    :sid: 00412
+  - :name: Bo Ødegård
+    :sid:
+    :email: bo@example.edu
+  :created_at: 2031-03-05 05:07:55.120400000 Z
+  :history:
+  - :submitters: []
+...
+submission_2:
+  :submitters:
+  - :name: Di Wren
+    :sid: '00415'
+"""
+    files = {
+        "submission_metadata.yml": index,
+        "submission_1/a.ipynb": PART,
+        "submission_3/a.ipynb": FULL,
+    }
+    rows = grade({f"assignment_7_export/{name}": content for name, content in files.items()})
+    assert column(rows, "total") == {
+        "00412": "75",
+        "bo@example.edu": "75",
+        "00415": "",
+        "submission_3": "100",
+    }
+    grade(files, CANVAS)
+    assert "iquill,A,4.00,15.00," in (tmp_path / "out/upload.csv").read_text(encoding="utf-8")
+
+
+def test_blackboard(grade):
+    first, second = (
+        "Lab_3_i_quill_attempt_2031-03-04-21-07-55",
+        "Lab_3_i_quill_attempt_2031-03-05-09-00-00",
+    )
+    files = {f"{first}_a.ipynb": PART, f"{first}.txt": "Name:", f"{second}_a.ipynb": FULL}
+    rows = grade({**files, "Lab_3_bo_quill_attempt_2031-03-04-21-07-55_a.ipynb": PART})
+    assert column(rows, "total") == {"i_quill": "100", "bo_quill": "75"}
+
+
+def test_brightspace(grade):
+    rows = grade(
+        {"20417-6612 - Imara Quill - Mar 4, 2031 907 PM/a.ipynb": FULL, "index.html": "<p>"}
+    )
+    assert [(row["student"], row["name"], row["total"]) for row in rows.values()] == [
+        ("20417", "Imara Quill", "100")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["LATE_anon_k3Z_8_a.ipynb", "anon_m2_9_a.ipynb"], ["k3Z", "m2"]),
+        (["Participant_301_assignsubmission_file/a.ipynb"], ["301"]),
+        (["class/ana.ipynb", "class/bo/a.ipynb", "class/cy.zip"], ["ana", "bo", "cy"]),
+        (["hw_1_2_ana.ipynb", "hw_1_2_bo.ipynb"], ["hw_1_2_ana", "hw_1_2_bo"]),
+        (["linear_regression.ipynb", "mine.ipynb"], ["given"]),
+        (["starter/linear_regression.ipynb", "final/linear_regression.ipynb"], ["given"]),
+    ],
+)
+def test_whose_work_a_zip_holds(tmp_path, names, students):
+    path = kit.save(tmp_path / "given.zip", kit.archive(dict.fromkeys(names, "")))
+    assert [one.students[0].id for one in find_submissions([path], frozenset())] == students
+
+
+def test_nobody_in_a_folder_is_dropped_or_overwritten(tmp_path):
+    for name, content in {
+        "ana.ipynb": FULL,
+        "ana/a.ipynb": PART,
+        "Ana.ipynb": FULL,
+        "notes.pdf": "%PDF",
+    }.items():
+        kit.save(tmp_path / "in" / name, content)
+    (tmp_path / "in/empty").mkdir()
+    (tmp_path / "in/link.ipynb").symlink_to(tmp_path / "in/ana.ipynb")
+    results = linreg_kit.grade(tmp_path / "in", tmp_path / "out").results
+    totals = {"Ana": 100, "ana": 75, "ana-2": 100, "empty": None, "link": None, "notes": None}
+    assert {result.student: result.total for result in results} == totals
+    assert len({path.name.lower() for path in (tmp_path / "out/results").iterdir()}) == 6
+
+
+def resaved(text, delimiter=",", decimal=".", **options):
+    rows = [
+        [cell.replace(".00", f"{decimal}00") for cell in row]
+        for row in csv.reader(io.StringIO(text))
+    ]
+    output = io.StringIO()
+    csv.writer(output, delimiter=delimiter, **options).writerows(rows)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize("original", [CANVAS, MOODLE])
+@pytest.mark.parametrize(
+    ("save", "grade"),
+    [
+        (lambda text: resaved(text, ";", ",").encode("cp1252"), "12,50"),
+        (lambda text: resaved(text, "\t").encode("utf-16"), "12.50"),
+        (lambda text: resaved(text, ",", ",", quoting=csv.QUOTE_ALL), "12,50"),
+        (lambda text: "sep=;\n" + resaved(text, ";"), "12.50"),
+        (lambda text: "Week 3\n\n" + text.replace(".00", "") + ",,,,\n\n", "12.50"),
+    ],
+)
+def test_a_gradebook_as_spreadsheets_save_it(tmp_path, original, save, grade):
+    book = read_gradebook(kit.save(tmp_path / "g.csv", save(original)), "Linear regression", None)
+    assert "Ødegård" in book.people[1].name
+    text = book.filled_in({book.people[1].row: 0.625}).decode("utf-8-sig")
+    rows = list(csv.reader(io.StringIO(text), delimiter=book.delimiter))
+    assert rows[book.people[1].row][book.column] == grade
+    assert rows[0][book.column] in ("Regression lab (551)", "Grade")
+
+
+def test_a_translated_worksheet(tmp_path):
+    text = "ID;Vollständiger Name;E-Mail;Status;Bewertung;Bestwertung\nTeilnehmer/in301;Bo;b@example.edu;Abgegeben;;20,00\n"
+    book = read_gradebook(kit.save(tmp_path / "g.csv", text), "", None)
+    assert (book.people[0].id, book.people[0].name) == ("301", "Bo")
+    assert book.filled_in({1: 0.5}).decode() == text.replace(";;", ";10,00;")
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "cause"),
+    [
+        (
+            CANVAS.replace("Quiz 1", "Regression quiz"),
+            None,
+            r'(?s)--column "Regression quiz.*Regression lab',
+        ),
+        (CANVAS.replace("Regression lab", "Logistic regression"), None, "not clear which column"),
+        (CANVAS, "Regresion lab", 'Did you mean "Regression lab'),
+        (CANVAS.replace("20.00", ""), None, "points possible"),
+        (MOODLE.replace("20.00", "Pass/fail"), None, "points possible"),
+        ("a,b,c\n1,2,3\n", None, "neither a Canvas gradebook"),
+        ("PK\3\4", None, "Save it as CSV"),
+    ],
+)
+def test_an_unclear_gradebook_is_refused_with_the_cause(tmp_path, text, wanted, cause):
+    with pytest.raises(KitError, match=cause):
+        read_gradebook(kit.save(tmp_path / "g.csv", text), "Linear regression", wanted)
+
+
+@pytest.mark.parametrize("wanted", ["quiz 1", "550", "Quiz 1 (550)"])
+def test_a_column_can_be_named(tmp_path, wanted):
+    assert read_gradebook(kit.save(tmp_path / "g.csv", CANVAS), "", wanted).points == 5
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")), st.sampled_from(",;\t"))
+def test_every_other_cell_survives(tmp_path_factory, cell, delimiter):
+    rows = list(csv.reader(io.StringIO(CANVAS)))
+    rows[3][4] = cell
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    path = kit.save(tmp_path_factory.getbasetemp() / "g.csv", text.getvalue())
+    assert read_gradebook(path, "Regression", None).filled_in({}) == path.read_bytes()

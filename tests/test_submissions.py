@@ -1,0 +1,171 @@
+"""One submission, as people really save and pack it."""
+
+import json
+import re
+import stat
+import zipfile
+
+import nbformat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nbconvert import PythonExporter
+
+import kit
+from linreg_kit.errors import Unreadable
+from linreg_kit.intake.notebook import PLACEHOLDER, read_notebook
+
+SOLVED = kit.notebook(predict="%%time\n# naïve\n" + kit.SOLUTIONS["predict"])
+TEXT = json.dumps(SOLVED, indent=1, ensure_ascii=False)
+NODE = nbformat.reads(TEXT, 4)
+WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("a.IPYNB", lambda: TEXT.encode("utf-8-sig")),
+        ("a.ipynb", lambda: TEXT.replace("\n", "\r\n").replace("\\n", "\\r\\n")),
+        ("a.ipynb", lambda: TEXT.encode("utf-16")),
+        ("a.ipynb", lambda: TEXT.encode("cp1252", "replace")),
+        ("a.ipynb", lambda: TEXT.replace('"outputs": []', '"outputs": [NaN\n]')),
+        ("a.ipynb", lambda: TEXT.replace('"outputs": []', '"outputs": ["\\ud83d"]')),
+        ("a.ipynb", lambda: TEXT.replace('"outputs": []', f'"outputs": ["{"A" * 50_000_000}"]', 1)),
+        ("a.ipynb", lambda: nbformat.writes(NODE, 3)),
+        ("a (1).ipynb.txt", lambda: TEXT),
+        ("a.json", lambda: TEXT),
+        ("a", lambda: TEXT),
+        ("a.PY", lambda: PythonExporter().from_notebook_node(NODE)[0].replace("\n", "\r\n")),
+        ("a.ipynb.py", lambda: TEXT),
+        ("a.ZIP", lambda: kit.archive({"x/inner.zip": kit.archive({"y\\a.ipynb": TEXT})})),
+        (
+            "a.zip",
+            lambda: kit.archive(
+                {
+                    "lab/work/mine.ipynb": TEXT,
+                    "lab/work/mine.py": "\n".join(kit.SOLUTIONS.values()),
+                    "lab/work/.ipynb_checkpoints/mine-checkpoint.ipynb": WEAKER,
+                    "__MACOSX/lab/._mine.ipynb": b"\0\5\26\7",
+                    "lab/linear_regression.ipynb": kit.blank(),
+                    "lab/report.pdf": "%PDF",
+                }
+            ),
+        ),
+    ],
+)
+def test_it_reads_the_same(mark, name, make):
+    result = mark(make(), name)
+    assert (result.total, result.status) == (100, "graded")
+
+
+def test_the_whole_release_zipped_with_the_work(mark, release):
+    with zipfile.ZipFile(release.student_zip) as student:
+        files = {name: student.read(name) for name in student.namelist()}
+    result = mark(kit.archive({**files, "linear_regression.ipynb": TEXT}), "a.zip")
+    assert (result.total, result.status, result.file) == (
+        100,
+        "graded",
+        "a.zip/linear_regression.ipynb",
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "total", "note"),
+    [
+        (
+            {"a.ipynb": WEAKER, "b.ipynb": kit.notebook(gradient=None)},
+            90,
+            r"Graded \S+a.ipynb, and not \S+b.ipynb",
+        ),
+        ({"a.ipynb": kit.blank(), "b.ipynb": TEXT[:500]}, 0, "b.ipynb: the file ends early"),
+        ({"a.ipynb": kit.blank(), ".ipynb_checkpoints/a.ipynb": TEXT}, 100, "Graded .*checkpoints"),
+    ],
+)
+def test_a_real_choice_is_marked_for_review(mark, files, total, note):
+    result = mark(kit.archive(files), "s.zip")
+    assert (result.total, result.status) == (total, "review")
+    assert re.search(note, result.notes)
+
+
+def nested(depth):
+    return kit.archive({"a.zip": nested(depth - 1)} if depth else {"a.ipynb": TEXT})
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "cause"),
+    [
+        ("a.ipynb", lambda: "", "empty"),
+        ("a.ipynb", lambda: TEXT[:-900], "ends early"),
+        ("a.ipynb", lambda: "%PDF-1.4", "PDF"),
+        ("a.ipynb", lambda: "<!DOCTYPE html>", "web page"),
+        ("a.ipynb", lambda: '{"name": 1}', "not a notebook"),
+        ("a.ipynb", lambda: '{"cells": [{"cell_type": "code", "source": 4}]}', "damaged"),
+        ("a.ipynb", lambda: '{"metadata": ' + "[" * 10**6, "damaged"),
+        ("a.ipynb", lambda: kit.bare("def sort(x): pass"), "none of this assignment's functions"),
+        ("a.ipynb", lambda: kit.bare(*["1"] * 10_001), "limit of 10,000 cells"),
+        ("a.docx", lambda: "Dear professor", "not a notebook"),
+        ("a.zip", lambda: nested(0)[:-30], "damaged zip"),
+        ("a.zip", lambda: kit.archive({}), "no files"),
+        ("a.zip", lambda: kit.archive({"../a.ipynb": TEXT}), "escapes"),
+        ("a.zip", lambda: kit.archive({"/a.ipynb": TEXT}), "escapes"),
+        ("a.zip", lambda: nested(3), "nested deeper than the limit of 3"),
+        ("a.ipynb", lambda: TEXT + " " * 2**21, "limit is 1 MB"),
+        ("a.zip", lambda: kit.archive({"a.ipynb": TEXT, "b": bytes(2**23)}), "limit of 4 MB"),
+        ("a.zip", lambda: kit.archive(dict.fromkeys(map(str, range(99)), "")), "limit of 50 files"),
+    ],
+)
+def test_an_unreadable_file_gets_its_cause_and_no_score(mark, name, make, cause):
+    limits = (
+        {"file_mb": 1, "unpacked_mb": 4, "entries": 50} if "MB" in cause or "50" in cause else {}
+    )
+    result = mark(make(), name, **limits)
+    assert (result.status, result.total) == ("unreadable", None)
+    assert cause in result.notes
+
+
+def test_a_link_in_a_zip_is_refused(mark, tmp_path):
+    link = zipfile.ZipInfo("a.ipynb")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(tmp_path / "link.zip", "w") as archive:
+        archive.writestr(link, "../solved.ipynb")
+    assert "is a link" in mark((tmp_path / "link.zip").read_bytes(), "a.zip").notes
+
+
+def test_written_answers_are_found_without_metadata(mark):
+    text = json.dumps(SOLVED).replace(PLACEHOLDER, "Population.", 1)
+    answers = mark(text).written_answers
+    assert [(one.question, one.answer) for one in answers] == [
+        ("1", "Population."),
+        ("2", ""),
+        ("3", ""),
+    ]
+
+
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["code", "markdown", "x = 1"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["cells", "worksheets", "cell_type", "source", "input"]), inner
+        )
+    ),
+)
+
+
+@given(st.binary() | JSON.map(json.dumps).map(str.encode))
+def test_any_bytes_are_read_or_refused(data):
+    try:
+        notebook = read_notebook("a.ipynb", data)
+    except Unreadable as cause:
+        assert str(cause)
+    else:
+        assert all(isinstance(cell.source, str) for cell in notebook.code + notebook.prose)
+
+
+@given(
+    st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\r")), max_size=4),
+    st.booleans(),
+)
+def test_cells_arrive_as_written(sources, escaped):
+    data = json.dumps(kit.bare(*sources), ensure_ascii=escaped).encode()
+    assert [cell.source for cell in read_notebook("a.ipynb", data).code] == sources

@@ -1,0 +1,81 @@
+"""Whatever a worker sends, the grader either refuses it or can judge it."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from msgspec.msgpack import Ext
+
+from linreg_kit.checks.compare import difference
+from linreg_kit.checks.diagnose import Trial, diagnose
+from linreg_kit.checks.errors import STOPS
+from linreg_kit.checks.observe import Outcome
+from linreg_kit.sandbox import wire
+from linreg_kit.sandbox.answers import _believable
+
+SHAPES = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
+ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), SHAPES)
+LEAVES = st.one_of(
+    st.none(),
+    st.booleans(),
+    st.floats(),
+    st.integers(-(2**63), 2**63),
+    st.text(max_size=5),
+    st.binary(max_size=5),
+    ARRAYS,
+    st.builds(Ext, st.integers(-2, 5), st.binary(max_size=24)),
+)
+VALUES = st.recursive(
+    LEAVES,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
+    ),
+)
+KINDS = st.sampled_from([*STOPS, "SyntaxError", "Markdown", "TypeError"]) | st.text(max_size=9)
+REPLIES = st.fixed_dictionaries(
+    {"value": VALUES},
+    optional={
+        "error": st.fixed_dictionaries({"kind": KINDS, "message": st.text(), "place": st.text()}),
+        "changed": st.lists(st.integers(-9, 9)),
+        "reads": st.dictionaries(st.text(), st.sampled_from(["data", "missing", "number"])),
+        "banned": st.sampled_from(["sklearn", "x"]),
+    },
+)
+
+
+@given(ARRAYS)
+def test_an_array_arrives_as_it_left(array):
+    np.testing.assert_array_equal(wire.decode(wire.encode([array]), list)[0], array, strict=True)
+
+
+@given(st.data())
+def test_a_damaged_message_is_refused_or_well_typed(data):
+    message = bytearray(wire.encode(data.draw(REPLIES)))
+    message[data.draw(st.integers(0, len(message) - 1))] = data.draw(st.integers(0, 255))
+    try:
+        outcome = wire.decode(bytes(message), Outcome)
+    except wire.BadMessage:
+        return
+    assert all(type(position) is int for position in outcome.changed)
+    assert outcome.error is None or type(outcome.error.message) is str
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@given(reply=REPLIES, question=st.integers(0, 5))
+def test_any_reply_that_decodes_is_judged_wrong_and_explained(suite, reply, question):
+    try:
+        outcome = _believable(wire.decode(wire.encode(reply), Outcome), 2, None)
+    except wire.BadMessage:
+        return
+    spec = suite[question].question.spec
+    trials = [
+        Trial(example, outcome, difference(outcome.value, example.expected, spec.tolerance))
+        for example in spec.examples
+    ]
+    assert spec.name in str(diagnose(spec, trials))
+
+
+def test_nesting_deeper_than_the_stack_is_refused():
+    with pytest.raises(wire.BadMessage):
+        wire.decode(b"\x81\xa5value" + b"\x91" * 10**6 + b"\x00", Outcome)
