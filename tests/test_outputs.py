@@ -66,7 +66,10 @@ def test_feedback_holds_the_students_own_code_only(tmp_path):
     linreg_kit.grade(tmp_path / "in", tmp_path / "out")
     text = (tmp_path / "out/feedback/ana.html").read_text(encoding="utf-8")
     assert "math.sqrt(sq.mean())" in text
-    assert not any(private in text for private in ("X @ w", "bo.ipynb", "question.check", "http"))
+    assert not any(
+        private in text
+        for private in ("X @ w", "bo.ipynb", "question.check", "https:", "question.mistake")
+    )
 
 
 def test_the_report_sorts_and_keeps_text_as_text(graded, tmp_path, page):

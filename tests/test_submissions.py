@@ -17,7 +17,6 @@ from linreg_kit.intake.notebook import PLACEHOLDER, read_notebook
 
 SOLVED = kit.notebook(predict="%%time\n# naïve\n" + kit.SOLUTIONS["predict"])
 TEXT = json.dumps(SOLVED, indent=1, ensure_ascii=False)
-NODE = nbformat.reads(TEXT, 4)
 WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
 
 
@@ -31,11 +30,18 @@ WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
         ("a.ipynb", lambda: TEXT.replace('"outputs": []', '"outputs": [NaN\n]')),
         ("a.ipynb", lambda: TEXT.replace('"outputs": []', '"outputs": ["\\ud83d"]')),
         ("a.ipynb", lambda: TEXT.replace('"outputs": []', f'"outputs": ["{"A" * 50_000_000}"]', 1)),
-        ("a.ipynb", lambda: nbformat.writes(NODE, 3)),
+        ("a.ipynb", lambda: nbformat.writes(nbformat.reads(TEXT, 4), 3)),
         ("a (1).ipynb.txt", lambda: TEXT),
         ("a.json", lambda: TEXT),
         ("a", lambda: TEXT),
-        ("a.PY", lambda: PythonExporter().from_notebook_node(NODE)[0].replace("\n", "\r\n")),
+        (
+            "a.PY",
+            lambda: (
+                PythonExporter()
+                .from_notebook_node(nbformat.reads(TEXT, 4))[0]
+                .replace("\n", "\r\n")
+            ),
+        ),
         ("a.ipynb.py", lambda: TEXT),
         ("a.ZIP", lambda: kit.archive({"x/inner.zip": kit.archive({"y\\a.ipynb": TEXT})})),
         (

@@ -51,22 +51,23 @@ def squared_gaps(sizes: Array, prices: Array, slope: float, intercept: float) ->
         panel.plot([size, size], [price, price + gap], color=VERMILION)
     panel.scatter(sizes, prices, color="black", zorder=3, label="house")
     panel.set(aspect=1 / 4, ylim=(0, 11))
-    _finish(panel, "Each gap, squared", "size (100 m²)", r"price (\$100,000)")
+    area = np.sum(np.square(slope * sizes + intercept - prices))
+    _finish(panel, f"Total area of the squares: {area:.2f}", "size (100 m²)", r"price (\$100,000)")
     plt.show()
 
 
-def fit_quality(y: Array, predictions: Any, score: float) -> None:
+def fit_quality(X: Array, y: Array, predictions: Any, score: float) -> None:
     """Draw the gaps to the mean beside the gaps to the model."""
-    rows, panels = np.argsort(y), _panels(2)
+    x, panels = X[:, 0], _panels(2)
     guesses = {
         "Always guess the mean: R² = 0": np.full(len(y), y.mean()),
-        f"Your line: R² = {score:.2f}": np.asarray(predictions)[rows],
+        f"The line: R² = {score:.2f}": np.asarray(predictions),
     }
     for panel, (title, guess) in zip(panels, guesses.items()):
-        panel.vlines(range(len(y)), y[rows], guess, color=VERMILION, linewidth=1, label="gap")
-        panel.plot(y[rows], "o", markersize=3, color=GREY, label="target")
-        panel.plot(guess, "_", color=BLUE, label="prediction")
-        _finish(panel, title, "point, in order of target", Y_LABEL)
+        panel.vlines(x, y, guess, color=VERMILION, linewidth=1, label="gap")
+        panel.plot(x, y, "o", markersize=3, color=GREY, label="target")
+        panel.plot(x, guess, color=BLUE, label="prediction")
+        _finish(panel, title, X_LABEL, Y_LABEL)
     panels[1].sharey(panels[0])
     plt.show()
 
@@ -120,6 +121,7 @@ def dollar_effects(dollars: Any) -> None:
     panel.bar_label(bars, fmt="{:+,.1f}", padding=3)
     panel.margins(x=0.25)
     panel.invert_yaxis()
+    panel.locator_params(axis="x", nbins=5)
     _finish(
         panel, "One more unit, all else fixed", "change in prediction (dollars)", "feature", False
     )
@@ -127,13 +129,11 @@ def dollar_effects(dollars: Any) -> None:
 
 
 def residuals(predictions: Any, y: Array) -> None:
-    panel, capped, predictions = _panels(height=4.2), y == y.max(), np.asarray(predictions)
-    for rows, colour, marker, label in (
-        (~capped, BLUE, "o", "below the cap"),
-        (capped, VERMILION, "x", "at the cap"),
-    ):
-        gaps = predictions[rows] - y[rows]
-        panel.scatter(predictions[rows], gaps, 6, colour, marker=marker, alpha=0.4, label=label)
+    panel, predictions = _panels(height=4.2), np.asarray(predictions)
+    panel.scatter(predictions, predictions - y, s=5, color=BLUE, alpha=0.35, linewidths=0)
     panel.axhline(0, color="black", linewidth=0.8)
-    _finish(panel, "Test residuals", r"prediction (\$100,000)", r"prediction - value (\$100,000)")
+    panel.set(xlim=(-0.5, 7.5), ylim=(-4.5, 4))
+    _finish(
+        panel, "Test residuals", r"prediction (\$100,000)", r"prediction - value (\$100,000)", False
+    )
     plt.show()

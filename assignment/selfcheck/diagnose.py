@@ -1,5 +1,6 @@
 """Chooses the one message that best explains an answer's results on a set of examples."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import permutations
@@ -7,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from .compare import Difference, as_array, difference, numbers_at, sentence, show
+from .compare import Difference, as_array, difference, misses, numbers_at, sentence, show
 from .errors import STOPS, explain_error
 from .observe import Outcome, plain
 from .patterns import MATCH, Hint, Pair, find_pattern
-from .spec import Example, Mistake, Spec
+from .spec import Example, Mistake, Spec, Tolerance
 
 BANNED = "banned-library"
 SHOWN_INPUT_NUMBERS = 16
+# No wrong formula in the catalogue comes this close on a small example.
+NEARLY_RIGHT = Tolerance(rtol=3e-3)
 
 _SPECIAL_SHAPES: list[tuple[Callable[[int, int], bool], str, str]] = [
     (lambda rows, columns: rows == 1, "single-row", "there is a single row"),
@@ -65,7 +68,8 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
         mistake = explain_error(spec, label, outcome.error)
         if outside and outcome.error.kind not in STOPS:
             return Mistake(f"On {label}, `{spec.name}` gave no result. {outside[1]}", outside[0])
-        return mistake
+        about_this_call = _details(spec, failed) if str(mistake).startswith("On ") else ""
+        return Mistake(f"{mistake}{about_this_call}", mistake.diagnosis)
     failed, known = _known_mistake(spec, trials) or (failed, None)
     found = failed.difference
     assert found
@@ -73,22 +77,31 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
         known
         or outside
         or _unrepeatable(trials)
-        or (found.kind in ("value", "length") and failed.example.if_first_wrong)
         or _only_on_special_shapes(trials)
         or _wrong_form(spec, failed, found)
         or _wrong_numbers(spec, failed, trials)
+        or failed.example.if_first_wrong
+        or _last_resort(found)
         or _outside_data(outcome, "number")
     )
     diagnosis, advice = hint or (None, "Work this case through step by step, printing each value.")
     message = f"On {failed.example.label}, `{spec.name}` {sentence(spec, found)} {advice}"
-    return Mistake(message + _inputs(spec, failed.example), diagnosis)
+    return Mistake(message + _details(spec, failed), diagnosis)
 
 
-def _inputs(spec: Spec, example: Example) -> str:
-    if example not in spec.examples or max(map(np.size, example.args)) > SHOWN_INPUT_NUMBERS:
-        return ""
-    given = [f"{name} = {show(arg)}" for name, arg in zip(spec.parameters, example.args)]
-    return "\n    " + ", ".join(given + [f"{k} = {v}" for k, v in example.kwargs.items()])
+def _details(spec: Spec, trial: Trial) -> str:
+    """Give a small public call in a form that can be pasted, and what it printed."""
+    example, details = trial.example, ""
+    if example in spec.examples and max(map(np.size, example.args)) <= SHOWN_INPUT_NUMBERS:
+        given = [
+            f"np.array({arg.round(12).tolist()})" if isinstance(arg, np.ndarray) else show(arg, 12)
+            for arg in example.args
+        ]
+        given += [f"{name}={value}" for name, value in example.kwargs.items()]
+        details = f"\nThe call: `{spec.name}({', '.join(given)})`"
+    if trial.outcome.printed:
+        details += f"\nIt printed:\n{textwrap.indent(trial.outcome.printed.rstrip(), '    ')}"
+    return details
 
 
 def _outside_data(outcome: Outcome, kind: str = "data") -> Hint | None:
@@ -154,14 +167,12 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
     if value is None:
         return (
             "returned-nothing",
-            "Does it reach a `return` with the result? Printing is not enough.",
+            "Does it always reach a `return`? Check its indentation; a `print` does not count.",
         )
     if _reordered(spec, value, expected):
         return "return-order", f"The parts are right, but the order is ({', '.join(spec.parts)})."
     if found.kind in ("parts", "entry"):
-        return "wrong-parts", "Give each part separately, in that order."
-    if found.kind == "length":
-        return "wrong-length", "Count when an entry is added, and compare with the docstring."
+        return "wrong-parts", "Always give all of those parts, separately and in that order."
     if found.kind == "type":
         return "wrong-type", "Compare what you return with the docstring."
     got, right = as_array(found.got), found.expected
@@ -177,6 +188,17 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
     return "wrong-shape", "Print the shape after each step, and check which axis each size is from."
 
 
+def _last_resort(found: Difference) -> Hint | None:
+    if found.kind == "length":
+        return "wrong-length", "Count when an entry is added, and compare with the docstring."
+    if found.kind == "value" and not misses(found.got, found.expected, NEARLY_RIGHT).any():
+        return "imprecise", (
+            "That is close but not exact. Look for rounding, `float32`, an approximation, or a "
+            "small extra term."
+        )
+    return None
+
+
 def _reordered(spec: Spec, value: Any, expected: Any) -> bool:
     if not (
         isinstance(expected, tuple) and isinstance(value, list) and len(value) == len(expected)
@@ -189,6 +211,8 @@ def _reordered(spec: Spec, value: Any, expected: Any) -> bool:
 
 def _wrong_numbers(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint | None:
     assert failed.difference
+    if failed.difference.kind != "value":
+        return None
     pairs = []
     others = {trial.example: trial for trial in trials if trial.example is not failed.example}
     for trial in (failed, *others.values()):

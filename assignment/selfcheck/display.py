@@ -2,6 +2,8 @@
 
 import html
 import re
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 PASSED = "The public checks pass. Hidden checks remain: they try other shapes and sizes."
@@ -12,8 +14,10 @@ def code_marked(text: str) -> str:
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text))
 
 
-def _verdicts(result: Any) -> list[tuple[bool, str, str]]:
-    files = result.results.values() if hasattr(result, "results") else [result]
+def _verdicts(order: Sequence[str], result: Any) -> list[tuple[bool, str, str]]:
+    files = list(result.results.values()) if hasattr(result, "results") else [result]
+    # Otter's order is alphabetical.
+    files.sort(key=lambda file: [*order, file.name].index(file.name))
     verdicts = []
     for file in files:
         failures = [case.message for case in file.test_case_results if not case.passed]
@@ -22,25 +26,25 @@ def _verdicts(result: Any) -> list[tuple[bool, str, str]]:
     return verdicts
 
 
-def _as_text(result: Any, printer: Any, cycle: bool) -> None:
+def _as_text(order: Sequence[str], result: Any, printer: Any, cycle: bool) -> None:
     lines = [
         f"{name} {'passed' if passed else 'has not passed'}. {message}"
-        for passed, name, message in _verdicts(result)
+        for passed, name, message in _verdicts(order, result)
     ]
     printer.text("\n".join(lines))
 
 
-def _as_html(result: Any) -> str:
+def _as_html(order: Sequence[str], result: Any) -> str:
     return "".join(
         f'<div style="border-left: 4px solid {"#009e73" if passed else "#d55e00"}; '
         'padding: 0.2em 0.8em; margin: 0.4em 0; white-space: pre-wrap">'
         f"<strong>{'&#10003;' if passed else '&#10007;'} {name}</strong>\n"
         f"{code_marked(message)}</div>"
-        for passed, name, message in _verdicts(result)
+        for passed, name, message in _verdicts(order, result)
     )
 
 
-def install() -> None:
+def install(order: Sequence[str]) -> None:
     from IPython.core.getipython import get_ipython
     from otter.test_files import GradingResults, TestFile
 
@@ -48,5 +52,5 @@ def install() -> None:
     if shell:
         formatters = shell.display_formatter.formatters
         for kind in (TestFile, GradingResults):
-            formatters["text/html"].for_type(kind, _as_html)
-            formatters["text/plain"].for_type(kind, _as_text)
+            formatters["text/html"].for_type(kind, partial(_as_html, order))
+            formatters["text/plain"].for_type(kind, partial(_as_text, order))

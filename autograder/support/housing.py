@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import reference
+from inputs import REAL_DATA
 from linreg_kit.checks.question import Call
 from linreg_lab.datasets import Array, california_split
 
@@ -20,7 +21,9 @@ R2_MARGIN = 5e-4
 X_train, y_train, X_test, y_test = california_split()
 Z_train, Z_test = ((X - X_train.mean(axis=0)) / X_train.std(axis=0) for X in (X_train, X_test))
 
-TEST_SET = Call("the California test set", (X_test, y_test, WEIGHTS, INTERCEPT))
+TEST_SET = Call("the California test set", (X_test, y_test, WEIGHTS, INTERCEPT)).suggests(
+    *REAL_DATA
+)
 # Runs before the whole set, on which an (n, 1) against (n,) slip would build a huge table.
 SAMPLE = Call("20 California rows", (X_test[:20], y_test[:20], WEIGHTS, INTERCEPT))
 

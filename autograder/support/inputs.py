@@ -1,6 +1,7 @@
 """Made-up inputs for the checks: fixed public ones, and hidden ones from the course's seed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,23 @@ PUBLIC_SEED = 2
 MAX_CONDITION = 200
 # A right formula that is only rounded, or in single precision, keeps the case with this margin.
 ROUGHLY = 0.01
+
+# Hints for an answer that is right until it meets one of these.
+LARGE = "large-values", "Ordinary values are right. Is there a cap, a cut-off or a narrow dtype?"
+SMALL = "small-values", "Ordinary values are right. Is there a threshold or a small added constant?"
+MANY_ROWS = (
+    "many-rows",
+    "Small inputs are right. Do you work in batches, or on only some of the rows?",
+)
+OUTLIER = (
+    "outlier",
+    "Is a row far from the rest dropped or given less weight? Every row counts alike.",
+)
+REAL_DATA = (
+    "real-data",
+    "Small examples are right. Look for something that depends on the size or scale of the data: "
+    "batches, a sample of rows, a threshold or a cut-off.",
+)
 
 
 class Tables:
@@ -56,10 +74,29 @@ class Tables:
         X, y, w, b = self.model(n, d)
         return Call(label, (X * factor, y * factor, w, b * factor))
 
-    def good_fit(self, n: int, d: int, noise: float) -> Call:
+    def good_fit(self, label: str, n: int, d: int, noise: float, scale: float = 1) -> Call:
         X, _, w, b = self.model(n, d)
         y = reference.predict(X, w, b) + noise * self.numbers(n)
-        return Call("a close fit" if noise else "a perfect fit", (X, y, w, b))
+        return Call(label, (X * scale, y * scale, w, b * scale))
+
+    def tiny(self) -> Call:
+        """Trips `np.isclose(variance, 0)`, and fits so well that a guard of 1e-12 does no harm."""
+        return self.good_fit("tiny targets", 8, 2, noise=1e-3, scale=1e-5).suggests(*SMALL)
+
+
+def one_change_at_a_time(call: Call, names: str) -> list[Call]:
+    """Repeat `call` with each argument changed in turn, which exposes a remembered result."""
+    calls = []
+    for position, name in enumerate(names.split()):
+        args = [arg / 2 if i == position else arg for i, arg in enumerate(call.args)]
+        hint = (
+            f"Only `{name}` differs from an earlier call that was right. Is something remembered?"
+        )
+        changed = replace(
+            call, label=f"{call.label}, with {name} halved", args=tuple(args), expected=None
+        )
+        calls.append(changed.suggests("remembered-result", hint))
+    return calls
 
 
 def public(stream: int) -> Tables:
@@ -80,8 +117,9 @@ def with_spare_rows(calls: Sequence[Call], spare: int) -> list[Call]:
     return [call for call in calls if len(call.args[0]) - call.args[0].shape[1] >= spare]
 
 
-def with_varying_y(calls: Sequence[Call]) -> list[Call]:
-    return [call for call in calls if len(call.args[1]) > 1]
+def for_r2(calls: Sequence[Call]) -> list[Call]:
+    """R squared needs `y` to vary, and has `Tables.tiny` as its test of small values."""
+    return [call for call in calls if call.args[1].var() > 1e-3 or call.label == "tiny targets"]
 
 
 def _awkward(tables: Tables) -> list[Call]:
@@ -101,21 +139,28 @@ def _awkward(tables: Tables) -> list[Call]:
         Call("a feature that is always 1", (np.c_[np.ones(9), X[:, 1:]], y, w, b)),
         Call("a row of zeros", (np.r_[np.zeros((1, 3)), X[1:]], y, w, b)),
         *tables.shaped((130, 13)),
-        tables.good_fit(10, 2, noise=0.02),
-        tables.good_fit(6, 1, noise=0),
+        tables.tiny(),
+        tables.good_fit("a close fit", 10, 2, noise=0.02),
+        tables.good_fit("a perfect fit", 6, 1, noise=0),
     ]
 
 
 # Arguments (X, y, w, b), shared by every question that scores a given model.
 _public, _hidden = public(0), hidden(0)
+_HOUSES = Call("the three houses", (*three_houses(), np.array([2.0, -1.0]), 3.0))
+_X, _y, _w, _b = public(5).model(13, 2)
 EXAMPLES = [
-    Call("the three houses", (*three_houses(), np.array([2.0, -1.0]), 3.0)),
+    _HOUSES,
     *_public.shaped((7, 3), (5, 1), (3, 3), (1, 2), (2, 4)),
-    _public.good_fit(6, 2, noise=0.3),
-    _public.scaled("very large values", 5, 2, 1e4),
-    _public.scaled("very small values", 5, 2, 1e-3),
+    _public.good_fit("a close fit", 6, 2, noise=0.3),
+    _public.scaled("very large values", 5, 2, 1e4).suggests(*LARGE),
+    _public.scaled("very small values", 5, 2, 1e-3).suggests(*SMALL),
+    _public.tiny(),
+    Call("small weights", (1000 * _X, _y, _w / 1e5, _b)).suggests(*SMALL),
+    Call("an outlier", (_X, _y + 300 * (np.arange(13) == 4), _w, _b)).suggests(*OUTLIER),
+    _public.shaped((131, 2))[0].suggests(*MANY_ROWS),
+    *one_change_at_a_time(_HOUSES, "X y w b"),
 ]
-# The first two share a shape, which exposes results remembered from an earlier call.
-ORDINARY = _hidden.plausible((11, 4), (11, 4), (37, 8), (130, 13))
+ORDINARY = _hidden.plausible((11, 4), (37, 8), (130, 13))
 EDGES = _hidden.shaped((1, 1), (1, 5), (9, 1), (2, 2), (5, 5), (3, 7), (4, 3))
 AWKWARD = _awkward(_hidden)

@@ -14,7 +14,7 @@ from slips import add_prediction_slips
 OK_FORMAT = False
 name = "adjusted_r2"
 
-EXAMPLES = inputs.with_spare_rows(inputs.EXAMPLES, 2)
+EXAMPLES = inputs.with_spare_rows(inputs.for_r2(inputs.EXAMPLES), 2)
 EDGES = inputs.hidden(4).shaped((3, 1), (9, 1), (6, 4), (14, 12))
 question = Question(
     reference.adjusted_r2,
@@ -40,7 +40,7 @@ def edges(env: Env) -> None:
 
 @test_case(name="extreme values, poor and perfect fits", points=2, hidden=True)
 def awkward(env: Env) -> None:
-    question.check(env, inputs.AWKWARD)
+    question.check(env, inputs.for_r2(inputs.AWKWARD))
 
 
 @test_case(name="California housing", points=2, hidden=True)

@@ -145,6 +145,11 @@ question.mistake(
     lambda X, y, w, b: (right(X, y, w, b)[0].sum(), right(X, y, w, b)[1]),
 )
 question.mistake(
+    "reshape-for-transpose",
+    "`X` seems to be reshaped where it should be transposed. Reshaping keeps the reading order.",
+    lambda X, *rest: from_errors(X.reshape(X.shape[::-1]).T, residuals(X, *rest)),
+)
+question.mistake(
     "normalised",
     "The direction is right but it has length 1. Return the gradient at its own size.",
     lambda *args: times(1 / float(np.linalg.norm(right(*args)[0])), right(*args)),

@@ -44,7 +44,7 @@ one_step = partial(run, *three_houses(), 0.03, 1, "the three houses")
 
 DIVERGING = (
     "divergence-guard",
-    "The loss grows in this run, and should be left to. Do you stop, or change `lr` or the step?",
+    "The loss grows in this run, and should be left to. Do you stop, go back, or shorten the step?",
 )
 
 shown = inputs.public(3)
@@ -54,12 +54,19 @@ EXAMPLES = [
     ),
     one_step().expecting((*FIRST_STEP, [])),
     one_step(record=True).expecting((*FIRST_STEP, FIRST_ENTRIES)),
+    run(*three_houses(), 0.03, 2, "the three houses").suggests(
+        "later-steps",
+        "One step is right and two are not. Each step uses the same `lr` and nothing but the "
+        "gradient at the current point.",
+    ),
     paced(shown.data(5, 3), 0.5, 3, record=True),
     paced(shown.data(4, 1), 0.7, 6),
     paced(shown.data(2, 2), 0.3, 2),
     paced(shown.data(1, 2), 0.3, 0, record=True),
-    paced(shown.scaled("", 4, 2, 1e-3).args[:2], 0.3, 2, record=True),
-    paced(shown.scaled("", 4, 2, 1e3).args[:2], 0.3, 2),
+    paced(shown.scaled("", 4, 2, 1e-3).args[:2], 0.3, 2, record=True).suggests(*inputs.SMALL),
+    paced(shown.scaled("", 4, 2, 1e3).args[:2], 0.3, 2).suggests(*inputs.LARGE),
+    paced(inputs.public(8).data(131, 1), 0.5, 2).suggests(*inputs.MANY_ROWS),
+    *inputs.one_change_at_a_time(one_step(), "X y lr"),
     paced(shown.data(3, 3), 2, 6, record=True).suggests(*DIVERGING),
     settling(shown.numbers(4)),
 ]
@@ -107,7 +114,9 @@ LR, STEPS = housing.FIGURES["gradient_descent"]["lr"], housing.FIGURES["gradient
 # The long run is on the miniature, which keeps an answer written in Python loops quick to grade.
 MINIATURE = housing.miniature(housing.Z_train, housing.y_train)
 CALIFORNIA = run(*MINIATURE, LR, STEPS, "standardised California in miniature")
-TRAINING_SET = run(housing.Z_train, housing.y_train, LR, 2, "standardised California")
+TRAINING_SET = run(housing.Z_train, housing.y_train, LR, 2, "standardised California").suggests(
+    *inputs.REAL_DATA
+)
 # Loose enough for a descent that converges along a slightly different path.
 CONVERGED = 0.05
 FIT = ["w", "b"]
@@ -238,6 +247,11 @@ question.mistake(
     "Every entry shows the final `w`. They share one array, which later steps overwrite.",
     wrong.logging(lambda log: [(log[-1][0], b, loss) for _, b, loss in log]),
     wrong.logging(lambda log: [log[0]] + [(log[-1][0], b, loss) for _, b, loss in log[1:]]),
+)
+question.mistake(
+    "history-aliasing",
+    "Every entry shows the final `b`. Is it an array, which later steps overwrite?",
+    wrong.logging(lambda log: [(w, log[-1][1], loss) for w, _, loss in log]),
 )
 question.mistake(
     "history-missing-start",

@@ -26,18 +26,25 @@ def shaped(tables: inputs.Tables, *shapes: tuple[int, int]) -> list[Call]:
 def rescaled(tables: inputs.Tables) -> list[Call]:
     X, y = tables.data(7, 2)
     return [
-        Call("features of very different sizes", (X * [1, 300], y / 1000)),
-        Call("very small features", (X / 1000, y)),
-        Call("very large targets", (X, y * 1e6)),
+        Call("features of very different sizes", (X * [1, 300], y / 1000)).suggests(*inputs.SMALL),
+        Call("very small features", (X / 1000, y)).suggests(*inputs.SMALL),
+        Call("very large targets", (X, y * 1e6)).suggests(*inputs.LARGE),
+        Call("features far from zero", (X * [1, 200] + [35, 1400], y)).suggests(
+            "cut-off", "Easier data is right. Does a cut-off, such as `rcond`, discard part of it?"
+        ),
     ]
 
 
 houses, prices = three_houses()
+X, y = inputs.public(6).data(21, 1)
 EXAMPLES = [
     Call("the three houses, by size alone", (houses[:, :1], prices)),
     *shaped(inputs.public(1), (6, 2), (8, 3), (3, 2), (2, 1)),
     *rescaled(inputs.public(2)),
+    Call("an outlier", (X, y + 300 * (np.arange(21) == 4))).suggests(*inputs.OUTLIER),
+    shaped(inputs.public(7), (131, 2))[0].suggests(*inputs.MANY_ROWS),
 ]
+EXAMPLES += inputs.one_change_at_a_time(EXAMPLES[0], "X y")
 question = Question(
     reference.normal_equation,
     examples=EXAMPLES,
@@ -47,7 +54,7 @@ question = Question(
 )
 
 tables = inputs.hidden(1)
-ORDINARY = shaped(tables, (14, 4), (14, 4), (45, 8), (150, 13))
+ORDINARY = shaped(tables, (14, 4), (45, 8), (150, 13))
 EDGES = shaped(tables, (2, 1), (12, 1), (4, 3), (5, 3))
 X, y = tables.data(30, 3)
 AWKWARD = [
@@ -64,6 +71,7 @@ LINEAR_REGRESSION = Call(
     (housing.X_train, housing.y_train),
     # A full SVD or QR of the training set is a right method, and takes 2 GB.
     smaller=Call("California in miniature", housing.miniature(housing.X_train, housing.y_train)),
+    if_first_wrong=inputs.REAL_DATA,
 ).expecting((housing.WEIGHTS, housing.INTERCEPT))
 
 
@@ -90,7 +98,7 @@ def awkward(env: Env) -> None:
 @test_case(name="scikit-learn's fit and test score on California housing", points=4, hidden=True)
 def california(env: Env) -> None:
     scores_well = partial(housing.matches_scikit_learn, housing.X_test)
-    question.check(env, [ORDINARY[2], LINEAR_REGRESSION], also=scores_well)
+    question.check(env, [ORDINARY[1], LINEAR_REGRESSION], also=scores_well)
 
 
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)

@@ -1,16 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 from otter.test_files import test_case
 
 import housing
 import inputs
 import reference
-from linreg_kit.checks.question import Call, Env, Question
+from linreg_kit.checks.question import Env, Question
 
 OK_FORMAT = False
 name = "predict"
 
 EXAMPLES, ORDINARY, EDGES, AWKWARD, CALIFORNIA = (
-    [Call(call.label, (call.args[0], *call.args[2:])) for call in calls]
+    [replace(call, args=(call.args[0], *call.args[2:])) for call in calls]
     for calls in (
         inputs.EXAMPLES,
         inputs.ORDINARY,

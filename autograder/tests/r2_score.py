@@ -13,7 +13,7 @@ from slips import BROADCAST, add_prediction_slips, all_pairs, residuals
 OK_FORMAT = False
 name = "r2_score"
 
-EXAMPLES = inputs.with_varying_y(inputs.EXAMPLES)
+EXAMPLES = inputs.for_r2(inputs.EXAMPLES)
 question = Question(
     reference.r2_score, examples=EXAMPLES, builds_on=[predict.question, mse_loss.question]
 )
@@ -32,12 +32,12 @@ def ordinary(env: Env) -> None:
 
 @test_case(name="unusual shapes", points=2, hidden=True)
 def edges(env: Env) -> None:
-    question.check(env, inputs.with_varying_y(inputs.EDGES))
+    question.check(env, inputs.for_r2(inputs.EDGES))
 
 
 @test_case(name="extreme values, poor and perfect fits", points=2, hidden=True)
 def awkward(env: Env) -> None:
-    question.check(env, inputs.AWKWARD)
+    question.check(env, inputs.for_r2(inputs.AWKWARD))
 
 
 @test_case(name="scikit-learn on California housing", points=2, hidden=True)

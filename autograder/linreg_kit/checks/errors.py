@@ -10,7 +10,7 @@ _ABOUT_THE_ANSWER = {
     "NotWritten": ("not-written", "`{name}` is not written yet."),
     "NotDefined": (
         "not-written",
-        "`{name}` is not defined. Run the cell that defines it, and keep the name as it was given.",
+        "`{name}` is not defined. Run its cell, fix any error that it shows, and keep the name.",
     ),
     "Replaced": (
         "name-replaced",
@@ -90,7 +90,7 @@ _EXCEPTIONS = [
         "TypeError",
         "ufunc 'bitwise_xor'|for \\^",
         "caret-for-power",
-        "`^` is not a power in Python.",
+        "In Python a power is `**`, not `^`.",
     ),
     (
         "TypeError",
@@ -111,6 +111,33 @@ _EXCEPTIONS = [
         "That array holds integers, so it cannot take decimals. Create it with floats.",
     ),
     (
+        "TypeError",
+        "builtin_function_or_method|'method'",
+        "method-not-called",
+        "A method on that line is named but not called. Are its brackets missing?",
+    ),
+    (
+        "TypeError",
+        "takes exactly one argument",
+        "wrong-arguments",
+        "That call takes one value. To pass several as one, put them in a tuple.",
+    ),
+    ("TypeError", "must derive from", "raise-for-return", "Should that `raise` be a `return`?"),
+    (
+        "TypeError",
+        "not callable",
+        "not-callable",
+        "Is a `*` missing before a bracket, or was a function's name reused?",
+    ),
+    (
+        "AttributeError",
+        "module|numpy",
+        "unknown-attribute",
+        "Check the spelling of that name, and the type of the value before the dot.",
+    ),
+    ("RuntimeError", "new thread", *STOPS["Limit"]),
+    ("OSError", "too large", *STOPS["Limit"]),
+    (
         "TypeError|AttributeError",
         "NoneType",
         "none-used",
@@ -122,7 +149,7 @@ _EXCEPTIONS = [
 def explain_error(spec: Spec, label: str, error: Error) -> Mistake:
     name = spec.name
     if error.kind == "NotImplementedError" and not error.inner and error.code:
-        message = f"`{name}` is not written yet. Replace its `raise` line with your code."
+        message = f"`{name}` is not written yet. Add your code, and delete the `raise` line."
         return Mistake(message, "not-written")
     if error.kind in _ABOUT_THE_ANSWER:
         diagnosis, template = _ABOUT_THE_ANSWER[error.kind]
@@ -141,4 +168,10 @@ def explain_error(spec: Spec, label: str, error: Error) -> Mistake:
     for kinds, text, diagnosis, hint in _EXCEPTIONS:
         if re.fullmatch(kinds, error.kind) and re.search(text, error.message):
             return Mistake(happened + hint, diagnosis)
+    last_line = error.inner.partition(": ")[2] or error.code
+    if last_line.startswith(("assert ", "raise ")):
+        return Mistake(
+            f"{happened}The input is valid, so that test is too strict or an earlier line is wrong.",
+            "own-test-failed",
+        )
     return Mistake(happened.strip())

@@ -12,6 +12,8 @@ from typing import Any
 from . import decoys
 from .observe import Env, Error, Function, Outcome, kind_of_variable, observe, stand_in
 
+MAX_PRINTED = 600
+
 
 def observe_here(
     env: Env,
@@ -35,11 +37,12 @@ def observe_here(
         _swapped(env, swaps),
         decoys.imports_replaced(banned),
         _tripwire(banned),
-        redirect_stdout(io.StringIO()),
+        redirect_stdout(io.StringIO()) as output,
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("ignore")
         outcome = observe(answer, args, kwargs, env, _cell_label)
+    outcome.printed = output.getvalue()[:MAX_PRINTED]
     for used in sorted(names):
         value = env.get(used)
         if (

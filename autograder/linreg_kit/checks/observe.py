@@ -2,6 +2,7 @@
 
 import linecache
 import numbers
+import sys
 import traceback
 from abc import ABC, abstractmethod
 from collections import deque
@@ -23,6 +24,8 @@ MAX_TEXT = 300
 # Far above any right result, and low enough that a forged or runaway one stays cheap to carry.
 MAX_NUMBERS = 200_000
 MAX_DEPTH = 6
+# Lets an answer that recurses once per step get through the longest hidden run.
+MIN_RECURSION_LIMIT = 2500
 _COST_OF_A_LIST = 4
 _COST_OF_TEXT = 12
 _FLOAT = np.dtype(float)
@@ -49,6 +52,8 @@ class Outcome:
     # Names taken from the notebook, each a "function", "data", "number" or "missing" package.
     reads: dict[str, str] = field(default_factory=dict)
     banned: str = ""
+    # The start of what it printed. Only an answer in the student's own notebook has any.
+    printed: str = ""
 
 
 class Remote(ABC):
@@ -146,6 +151,7 @@ def observe(
     given = [arg.copy() if isinstance(arg, np.ndarray) else arg for arg in args]
     outcome = Outcome()
     decoys.called.clear()
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MIN_RECURSION_LIMIT))
     try:
         outcome.value = plain(answer(*given, **kwargs))
     except KeyboardInterrupt:

@@ -14,8 +14,6 @@ Hint = tuple[str, str]
 
 # Loose enough for the rounded literals of a release, tight enough to rule out coincidence.
 MATCH = Tolerance(rtol=2e-6, atol=DEFAULT_ATOL)
-# Below this relative error a formula is right and something else has disturbed it.
-NEARLY_RIGHT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,16 @@ _BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
 
 
 def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
-    """Name a regularity that holds for every pair. The first pair is the one being shown."""
+    """Name a regularity in every pair, or every wrong one. The first is the one shown."""
     if not np.isfinite(pairs[0].got).all():
         return "not-finite", "Look for a division by zero, or for values that grow without bound."
     pairs = [pair for pair in pairs if np.isfinite(pair.got).all() and pair.got.size]
-    # One number can be explained in many ways.
-    return next(_patterns(spec, pairs), None) if len(pairs) > 2 else None
+    only_wrong = [pair for pair in pairs if misses(pair.got, pair.expected, MATCH).any()]
+    for chosen, scope in ((pairs, ""), (only_wrong, " This happens on some inputs only.")):
+        # One or two numbers can be explained in many ways.
+        if len(chosen) > 2 and (hint := next(_patterns(spec, chosen), None)):
+            return hint[0], hint[1] + scope
+    return None
 
 
 def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
@@ -83,7 +85,7 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
     got = np.concatenate([pair.got.ravel() for pair in pairs])
     expected = np.concatenate([pair.expected.ravel() for pair in pairs])
     if np.ptp(got) == 0:
-        yield "constant-result", "It is the same for every input. Is it ever computed or updated?"
+        yield "constant-result", "It does not change with the input. Is it computed and kept?"
     for decimals in range(11):
         if (np.round(got, decimals) == got).all() and (
             np.abs(got - expected) <= 0.5001 * 10.0**-decimals + MATCH.atol
@@ -92,7 +94,7 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
     if (np.trunc(got) == got).all() and (np.abs(got - expected) <= 1).all():
         yield "integer-array", "The decimals are cut off. Is it stored in an array of integers?"
     if not misses(pairs[0].got, pairs[0].expected, MATCH).any():
-        yield _IMPRECISE
+        return  # So nearly right that every pattern below would fit.
     if holds(np.negative):
         yield "sign", "The size is right and the sign is not. Check the order of a subtraction."
     if holds(np.abs):
@@ -102,7 +104,7 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
     if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
         yield (
             "constant-factor",
-            f"It is always {ratio} times the right value. Check your constants.",
+            f"It is {ratio} times the right value. Check your constants.",
         )
     if all(np.ndim(pair.args[0]) == 2 for pair in pairs):
         for size, hint in _BY_SIZE:
@@ -113,18 +115,9 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
         if all(np.ndim(pair.args[position]) == 0 for pair in pairs):
             gaps = [(p.got - p.expected, np.full_like(p.got, p.args[position])) for p in pairs]
             if _common_factor(gaps):
-                yield "offset", f"It is always off by the same multiple of `{name}`. Check its use."
+                yield "offset", f"It is off by a multiple of `{name}`. Check its use."
     if not any(misses(np.sort(p.got, None), np.sort(p.expected, None), MATCH).any() for p in pairs):
         yield "order", "The values are right but in the wrong order."
-    if not misses(pairs[0].got, pairs[0].expected, Tolerance(NEARLY_RIGHT)).any():
-        yield _IMPRECISE
-
-
-_IMPRECISE = (
-    "imprecise",
-    "That is close but not exact. Look for rounding, `float32`, an approximation, or a small "
-    "constant added for safety.",
-)
 
 
 def _common_factor(pairs: Sequence[tuple[Array, Array]]) -> Fraction | None:

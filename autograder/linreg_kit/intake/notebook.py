@@ -16,6 +16,9 @@ PLACEHOLDER = "*Replace this line with your answer.*"
 # The lesson's prompts start like this. The text survives a loss of the cells' metadata.
 _PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
 _NOT_JSON_NUMBER = re.compile(r"(?m)(NaN|-?Infinity)(?=,?\r?$)")
+_HALF_A_CHARACTER = re.compile(
+    r"\\ud[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w)\\ud[c-f]\w\w", re.IGNORECASE
+)
 _SIGNATURES = {
     b"%PDF": "it is a PDF, not a notebook",
     b"PK": "it is a damaged zip, or an office document",
@@ -90,8 +93,9 @@ def _from_json(text: str) -> Notebook:
         try:
             parsed = msgspec.json.decode(text, type=_Notebook)
         except msgspec.DecodeError:
-            # Python writes NaN into saved outputs, which Jupyter accepts and strict JSON does not.
-            parsed = msgspec.json.decode(_NOT_JSON_NUMBER.sub("null", text), type=_Notebook)
+            # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
+            text = _HALF_A_CHARACTER.sub(r"\\ufffd", _NOT_JSON_NUMBER.sub("null", text))
+            parsed = msgspec.json.decode(text, type=_Notebook)
         if parsed.cells is None and not parsed.worksheets:
             raise Unreadable("it is JSON, but not a notebook")
         cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
