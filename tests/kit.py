@@ -46,6 +46,8 @@ def notebook(before=(), after=(), **answers):
     written = {name: code for name, code in {**SOLUTIONS, **answers}.items() if code is not None}
     filled = with_answers(COURSE, (ROOT / "assignment" / NOTEBOOK).read_bytes(), written)
     filled["cells"] = [*map(code_cell, before), *filled["cells"], *map(code_cell, after)]
+    for number, cell in enumerate(filled["cells"]):
+        cell.setdefault("id", f"added-{number}")
     return filled
 
 

@@ -78,6 +78,7 @@ def test_scratch_cells_never_run(mark):
         "import functools\ndef traced(f):\n    return functools.wraps(f)(lambda *a: f(*a))\n@traced\n{}",
         "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    _, axes = plt.subplots()\n    axes.plot(w)\n    print(X_train.shape)\n    return X @ w + b",
         "from tqdm import tqdm\ndef predict(X, w, b):\n    return X @ w + sum(tqdm([b]))",
+        "def predict(X, w, b):\n    predict.calls += 1\n    return X @ w + b\npredict.calls = 0",
         "  def predict(X, w, b):\n      return X @ w + b",
     ],
 )

@@ -69,7 +69,7 @@ def test_the_released_notebook(gradescope, answers, total):
 def test_what_is_visible_owes_nothing_to_hidden_inputs(gradescope):
     spy = kit.at_start(
         "predict",
-        "seen = np.__dict__.setdefault('seen', [])\nseen += [X] * (len(X) > 10)\n"
+        "seen = np.__dict__.setdefault('seen', [])\nseen += [X] * (len(X) == 37)\n"
         "if seen: raise ValueError(seen)",
     )
     honest, spying = (

@@ -213,6 +213,15 @@ def test_nobody_in_a_folder_is_dropped_or_overwritten(tmp_path):
     assert len({path.name.lower() for path in (tmp_path / "out/results").iterdir()}) == 6
 
 
+def test_each_students_folder_given_by_itself(tmp_path):
+    files = [kit.save(tmp_path / name / "hw3.ipynb", "") for name in ("ana", "bo")]
+    for inputs in (files, [file.parent for file in files]):
+        assert [one.students[0].id for one in find_submissions(inputs, frozenset())] == [
+            "ana",
+            "bo",
+        ]
+
+
 def resaved(text, delimiter=",", decimal=".", **options):
     rows = [
         [cell.replace(".00", f"{decimal}00") for cell in row]

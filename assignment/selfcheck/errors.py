@@ -171,7 +171,7 @@ def explain_error(spec: Spec, label: str, error: Error) -> Mistake:
     last_line = error.inner.partition(": ")[2] or error.code
     if last_line.startswith(("assert ", "raise ")):
         return Mistake(
-            f"{happened}The input is valid, so that test is too strict or an earlier line is wrong.",
+            f"{happened}The input is valid: that test is too strict, or an earlier line is wrong.",
             "own-test-failed",
         )
     return Mistake(happened.strip())

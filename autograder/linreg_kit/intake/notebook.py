@@ -17,8 +17,9 @@ PLACEHOLDER = "*Replace this line with your answer.*"
 _PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
 _NOT_JSON_NUMBER = re.compile(r"(?m)(NaN|-?Infinity)(?=,?\r?$)")
 _HALF_A_CHARACTER = re.compile(
-    r"\\ud[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w)\\ud[c-f]\w\w", re.IGNORECASE
+    r"\\u[dD](?i:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)"
 )
+_NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
 _SIGNATURES = {
     b"%PDF": "it is a PDF, not a notebook",
     b"PK": "it is a damaged zip, or an office document",
@@ -26,6 +27,7 @@ _SIGNATURES = {
     b"\xff\xd8\xff": "it is a picture, not a notebook",
     b"<": "it is a web page, not a notebook",
 }
+_SOURCE = msgspec.json.Decoder(str | list[str] | None)
 
 
 class _Cell(msgspec.Struct):
@@ -69,18 +71,11 @@ class Notebook:
 
 
 def read_notebook(name: str, data: bytes) -> Notebook:
-    for signature, cause in _SIGNATURES.items():
-        if data[:100].lstrip().startswith(signature):
-            raise Unreadable(cause)
-    text = to_text(data)
-    if not text or text.isspace():
-        raise Unreadable("the file is empty")
-    if re.match(r'\s*\{\s*("|$)', text):
-        notebook = _from_json(text)
-    elif re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text):
-        notebook = Notebook([Cell(0, _with_plain_line_ends(text))], [])
-    else:
-        raise Unreadable("it is not a notebook or a Python script")
+    try:
+        # Most files are clean, and as bytes their saved pictures need no memory of their own.
+        notebook = _from_json(data)
+    except _NOT_JSON:
+        notebook = _from_other_forms(name, data)
     if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
         raise Unreadable(
             f"it has more than the limit of {MAX_CODE_CHARACTERS:,} characters of code"
@@ -88,33 +83,43 @@ def read_notebook(name: str, data: bytes) -> Notebook:
     return notebook
 
 
-def _from_json(text: str) -> Notebook:
+def _from_other_forms(name: str, data: bytes) -> Notebook:
+    for signature, cause in _SIGNATURES.items():
+        if data[:100].lstrip().startswith(signature):
+            raise Unreadable(cause)
+    text = to_text(data)
+    if not text or text.isspace():
+        raise Unreadable("the file is empty")
+    if not re.match(r'\s*\{\s*("|$)', text):
+        if re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text):
+            return Notebook([Cell(0, _with_plain_line_ends(text))], [])
+        raise Unreadable("it is not a notebook or a Python script")
     try:
-        try:
-            parsed = msgspec.json.decode(text, type=_Notebook)
-        except msgspec.DecodeError:
-            # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
-            text = _HALF_A_CHARACTER.sub(r"\\ufffd", _NOT_JSON_NUMBER.sub("null", text))
-            parsed = msgspec.json.decode(text, type=_Notebook)
-        if parsed.cells is None and not parsed.worksheets:
-            raise Unreadable("it is JSON, but not a notebook")
-        cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
-        if len(cells) > MAX_CELLS:
-            raise Unreadable(f"it has more than the limit of {MAX_CELLS:,} cells")
-        notebook = Notebook([], [])
-        for number, cell in enumerate(cells, 1):
-            raw, is_code = cell.input or cell.source, cell.cell_type == "code"
-            # Prose this long is a pasted picture. Code this long is refused by the caller.
-            if len(raw) > 2 * MAX_CODE_CHARACTERS:
-                source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
-            else:
-                source = "".join(msgspec.json.decode(raw, type=str | list[str] | None) or "")
-            kept = notebook.code if is_code else notebook.prose
-            kept.append(Cell(number, _with_plain_line_ends(source)))
-    except (msgspec.DecodeError, RecursionError) as error:
+        # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
+        return _from_json(_HALF_A_CHARACTER.sub(r"\\ufffd", _NOT_JSON_NUMBER.sub("null", text)))
+    except _NOT_JSON as error:
         if "truncated" in str(error):
             raise Unreadable("the file ends early, as after a broken upload") from None
         raise Unreadable(f"the notebook is damaged ({error})") from None
+
+
+def _from_json(content: bytes | str) -> Notebook:
+    parsed = msgspec.json.decode(content, type=_Notebook)
+    if parsed.cells is None and not parsed.worksheets:
+        raise Unreadable("it is JSON, but not a notebook")
+    cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
+    if len(cells) > MAX_CELLS:
+        raise Unreadable(f"it has more than the limit of {MAX_CELLS:,} cells")
+    notebook = Notebook([], [])
+    for number, cell in enumerate(cells, 1):
+        raw, is_code = cell.input or cell.source, cell.cell_type == "code"
+        # Prose this long is a pasted picture. Code this long is refused by the caller.
+        if len(raw) > 2 * MAX_CODE_CHARACTERS:
+            source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
+        else:
+            source = "".join(_SOURCE.decode(raw) or "")
+        kept = notebook.code if is_code else notebook.prose
+        kept.append(Cell(number, _with_plain_line_ends(source)))
     return notebook
 
 

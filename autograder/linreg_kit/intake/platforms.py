@@ -57,10 +57,14 @@ class Submission:
 def find_submissions(inputs: Iterable[Path], skip: frozenset[Path]) -> list[Submission]:
     """`skip` holds paths that lie among the inputs but are not students' work."""
     found: dict[object, Submission] = {}
+    alone: list[tuple[Submission, Path]] = []
     for path in dict.fromkeys(Path(os.path.abspath(given)) for given in inputs):
         if not path.exists():
             raise KitError(f"{path} does not exist.")
-        for submission in _from_path(path, skip):
+        submissions = _from_path(path, skip)
+        if len(submissions) == 1 and submissions[0].platform == "files":
+            alone.append((submissions[0], path if path.is_dir() else path.parent))
+        for submission in submissions:
             # A platform's id names one person, whose files may come from several inputs.
             on_platform = submission.platform in _PATTERNS
             key = (submission.platform, submission.students[0]) if on_platform else len(found)
@@ -69,7 +73,18 @@ def find_submissions(inputs: Iterable[Path], skip: frozenset[Path]) -> list[Subm
                 earlier.late |= submission.late
             else:
                 found[key] = submission
+    _name_after_folders(alone)
     return list(found.values())
+
+
+def _name_after_folders(alone: list[tuple[Submission, Path]]) -> None:
+    """Where a file's name does not say whose it is, as in `ana/lab.ipynb`, use its folder."""
+    ids = Counter(submission.students[0].id for submission, _ in alone)
+    folders = Counter(folder for _, folder in alone)
+    for submission, folder in alone:
+        id_ = submission.students[0].id
+        if len(alone) > 1 and folders[folder] == 1 and (ids[id_] > 1 or id_ == Path(NOTEBOOK).stem):
+            submission.students = [Student(folder.name or id_)]
 
 
 def _from_path(path: Path, skip: frozenset[Path]) -> list[Submission]:
@@ -92,10 +107,7 @@ def _from_path(path: Path, skip: frozenset[Path]) -> list[Submission]:
             return list(_by_item(level))
     if is_class:
         return list(_by_item(entries))
-    (submission,) = _by_item(alone) if path.is_file() else [Submission([Student(path.name)], alone)]
-    if submission.students[0].id == Path(NOTEBOOK).stem and path.parent != Path.cwd():
-        submission.students = [Student(path.parent.name)]
-    return [submission]
+    return list(_by_item(alone)) if path.is_file() else [Submission([Student(path.name)], alone)]
 
 
 def _levels(entries: list[Entry]) -> Iterator[list[Entry]]:

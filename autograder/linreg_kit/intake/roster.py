@@ -9,6 +9,7 @@ from .gradebook import Gradebook, Person
 from .platforms import Student, Submission
 
 _TEST_STUDENT = ("student, test", "test student")
+_LATE = re.compile(r"\blate\b")
 _IDENTITY = re.compile(r"(?i)\bid\b|login|user|mail")
 
 
@@ -33,6 +34,7 @@ def _same_name(one: str, other: str) -> bool:
 def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
     """Tie each student to their row, add group members, and return those who handed in nothing."""
     by_id = {person.id: person for person in gradebook.people}
+    marked_late = {p.row for p in gradebook.people if _LATE.search(p.details.get("Status", ""))}
     by_identity: dict[str, list[Person]] = defaultdict(list)
     by_group: dict[str, list[Person]] = defaultdict(list)
     for person in gradebook.people:
@@ -82,6 +84,7 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
                     f"the gradebook has no row for {student.id}, so upload.csv has none"
                 )
         submission.students = students
+        submission.late |= any(student.row in marked_late for student in students)
     rows = Counter(student.row for one in submissions for student in one.students)
     for submission in submissions:
         if any(student.row and rows[student.row] > 1 for student in submission.students):

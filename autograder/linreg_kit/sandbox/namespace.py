@@ -10,6 +10,7 @@ import __future__
 import ast
 import builtins
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
 
 from ..checks.decoys import Decoy
@@ -52,8 +53,13 @@ class Namespace:
 
     def answer(self, name: str) -> Any:
         for statement in self._program.answers(name):
-            if callable(value := self._value(name, statement)):
-                return value
+            try:
+                if callable(value := self._value(name, statement)):
+                    return value
+            except Exception:
+                # A result stored under the answer's name need not be computable here.
+                if statement.binds[name] != Kind.DATA:
+                    raise
         raise NotImplementedError(f"{name} is not written yet")
 
     def resolve(self, name: str, user: Statement) -> Any:
@@ -115,10 +121,20 @@ class Namespace:
                 self._results[statement] = self._run(statement)
             except (Exception, SystemExit) as error:
                 self._results[statement] = error
+            if statement.binds.get(name) == Kind.DEFINITION:
+                self._set_attributes(name, statement)
         result = self._results[statement]
         if isinstance(result, BaseException):
             raise result
         return result.get(name, _UNBOUND)
+
+    def _set_attributes(self, name: str, definition: Statement) -> None:
+        """A line such as `helper.calls = 0`, in the same cell, is part of the definition."""
+        for _, statement in self._program.binders(name):
+            match statement.node:
+                case ast.Assign([ast.Attribute()]) if statement.cell is definition.cell:
+                    with suppress(Exception):
+                        self._value(name, statement)
 
     def _run(self, statement: Statement) -> Env:
         if isinstance(statement.node, SyntaxError):

@@ -3,7 +3,7 @@
 import os
 import socket
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ..checks.observe import Outcome
@@ -58,9 +58,11 @@ def try_escapes(nursery: Nursery, course: Course) -> tuple[list[str], set[str]]:
         socket.socket(type=socket.SOCK_DGRAM) as udp,
         closing(nursery.worker()) as worker,
     ):
-        tcp.bind(("127.0.0.1", 0))
-        tcp.listen()
-        udp.bind(("127.0.0.1", 0))
+        # A container with no network at all may lack even loopback.
+        with suppress(OSError):
+            tcp.bind(("127.0.0.1", 0))
+            tcp.listen()
+            udp.bind(("127.0.0.1", 0))
         targets = {
             "reference": str(Path(course.root, REFERENCE)),
             "canary": canary.name,
