@@ -14,8 +14,10 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# nbgrader brings Jupyter, which slows Otter's start-up, so it gets an environment of its own.
 benchmark: .venv/ready
-	$(BIN)/python -m pip install --quiet -e '.[test,benchmark]'
+	$(PYTHON) -m venv .venv/nbgrader
+	.venv/nbgrader/bin/pip install --quiet -e . nbgrader
 	$(BIN)/python benchmarks/run.py
 
 # Needs root and debootstrap.

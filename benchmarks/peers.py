@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,7 @@ def prepare_nbgrader(autograder_zip, notebooks, folder):
     shutil.copytree(folder / "zip" / "files", source)
     shutil.copytree(folder / "zip" / "tests", source / "tests")
     kit.save(source / "lab.ipynb", _with_test_cells(kit.notebook()))
-    kit.run("nbgrader", "generate_assignment", "lab", cwd=folder)
+    _with_nbgrader(folder, "nbgrader", "generate_assignment", "lab")
     released = json.loads((folder / "release/lab/lab.ipynb").read_bytes())["cells"]
     for path in notebooks:
         notebook = _with_test_cells(json.loads(path.read_bytes()))
@@ -58,15 +59,26 @@ def prepare_nbgrader(autograder_zip, notebooks, folder):
         kit.save(folder / "submitted" / path.stem / "lab" / "lab.ipynb", notebook)
 
 
-def nbgrader(folder):
-    kit.run("nbgrader", "autograde", "lab", cwd=folder)
+def _with_nbgrader(folder, *command):
+    path = os.pathsep.join([str(kit.ROOT / ".venv/nbgrader/bin"), os.environ["PATH"]])
+    return kit.run(*command, cwd=folder, PATH=path)
+
+
+def nbgrader(folders):
+    """Grade several courses at once, since nbgrader itself grades one notebook at a time."""
+    with ThreadPoolExecutor(len(folders)) as pool:
+        list(
+            pool.map(lambda folder: _with_nbgrader(folder, "nbgrader", "autograde", "lab"), folders)
+        )
+
+
+_PRINT_LOSSES = """\
+import json, nbgrader.api
+graded = nbgrader.api.Gradebook("sqlite:///gradebook.db").notebook_submissions("lab", "lab")
+print(json.dumps({
+    one.student.id: [g.name for g in one.grades if g.score < g.max_score] for one in graded
+}))"""
 
 
 def nbgrader_losses(folder):
-    from nbgrader.api import Gradebook
-
-    with Gradebook(f"sqlite:///{folder / 'gradebook.db'}") as book:
-        return {
-            submission.student.id: [g.name for g in submission.grades if g.score < g.max_score]
-            for submission in book.notebook_submissions("lab", "lab")
-        }
+    return json.loads(_with_nbgrader(folder, "python", "-c", _PRINT_LOSSES).stdout)

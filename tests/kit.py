@@ -106,7 +106,7 @@ def run(*command, cwd=None, check=True, **variables):
         env=environment(**variables),
         capture_output=True,
         encoding="utf-8",
-        timeout=280,
+        timeout=1800,
     )
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done

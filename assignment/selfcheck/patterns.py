@@ -65,6 +65,22 @@ _BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
 ]
 
 
+_ONE_STEP_MORE: list[tuple[Callable[[Array], Array], Hint]] = [
+    (
+        np.negative,
+        ("sign", "The size is right and the sign is not. Check the order of a subtraction."),
+    ),
+    (np.abs, ("absolute-value", "Negative values come back positive. They are valid here.")),
+    (np.square, ("squared", "That is the square of the right value.")),
+    (lambda right: np.sqrt(np.abs(right)), ("root-taken", "That is the root of the right value.")),
+    (np.reciprocal, ("inverted", "That is one over the right value. Is a fraction upside down?")),
+    *(
+        (curve, ("squashed", "The right value seems to pass through a curve. Return it as it is."))
+        for curve in (np.tanh, np.exp, np.log, lambda right: 1 / (1 + np.exp(-right)))
+    ),
+]
+
+
 def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
     """Name a regularity in every pair, or every wrong one. The first is the one shown."""
     if not np.isfinite(pairs[0].got).all():
@@ -79,8 +95,9 @@ def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
 
 
 def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
-    def holds(rule: Callable[[Array], Array], tolerance: Tolerance = MATCH) -> bool:
-        return not any(misses(pair.got, rule(pair.expected), tolerance).any() for pair in pairs)
+    def holds(rule: Callable[[Array], Array]) -> bool:
+        results = [(pair.got, rule(pair.expected)) for pair in pairs]
+        return all(np.isfinite(r).all() and not misses(mine, r, MATCH).any() for mine, r in results)
 
     got = np.concatenate([pair.got.ravel() for pair in pairs])
     expected = np.concatenate([pair.expected.ravel() for pair in pairs])
@@ -92,13 +109,13 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
         ).all():
             yield "rounding", "It looks rounded. Return full precision, and round only to print."
     if (np.trunc(got) == got).all() and (np.abs(got - expected) <= 1).all():
-        yield "integer-array", "The decimals are cut off. Is it stored in an array of integers?"
+        yield (
+            "integer-array",
+            "The decimals are cut off. Look for an array of integers, `int` or `//`.",
+        )
     if not misses(pairs[0].got, pairs[0].expected, MATCH).any():
         return  # So nearly right that every pattern below would fit.
-    if holds(np.negative):
-        yield "sign", "The size is right and the sign is not. Check the order of a subtraction."
-    if holds(np.abs):
-        yield "absolute-value", "Negative values come back positive. They are valid here."
+    yield from (hint for rule, hint in _ONE_STEP_MORE if holds(rule))
     if holds(lambda right: np.clip(right, got.min(), got.max())):
         yield "clipped", "It looks clipped to a range. Return the value as it is, however extreme."
     if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
@@ -112,12 +129,30 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
             if _common_factor([pair for pair in scaled if np.isfinite(pair[1]).all()]):
                 yield hint
     for position, name in enumerate(spec.parameters[: min(len(pair.args) for pair in pairs)]):
-        if all(np.ndim(pair.args[position]) == 0 for pair in pairs):
-            gaps = [(p.got - p.expected, np.full_like(p.got, p.args[position])) for p in pairs]
-            if _common_factor(gaps):
-                yield "offset", f"It is off by a multiple of `{name}`. Check its use."
+        yield from _involving(name, [(p, np.asarray(p.args[position], dtype=float)) for p in pairs])
     if not any(misses(np.sort(p.got, None), np.sort(p.expected, None), MATCH).any() for p in pairs):
         yield "order", "The values are right but in the wrong order."
+
+
+def _involving(name: str, pairs: Sequence[tuple[Pair, Array]]) -> Iterator[Hint]:
+    """Look for an argument that is added to the right value, or multiplies it."""
+    if all(not given.ndim or given.shape == pair.got.shape for pair, given in pairs):
+        if _common_factor([(p.got - p.expected, given + 0 * p.got) for p, given in pairs]):
+            yield "offset", f"It is off by a multiple of `{name}`. Check where you use `{name}`."
+        if _common_factor([(p.got - given, p.expected) for p, given in pairs]):
+            yield (
+                "applied-to-argument",
+                f"That is `{name}` moved by the right value, not the value.",
+            )
+        if _common_factor([(p.got, p.expected * given) for p, given in pairs]):
+            yield "extra-factor", f"It is multiplied by `{name}` once too often."
+        if _common_factor([(p.got * given, p.expected) for p, given in pairs]):
+            yield "missing-factor", f"It is too large or small by a factor of `{name}`."
+    for size in (np.square, np.abs):
+        if _common_factor(
+            [(p.got - p.expected, size(given).sum() + 0 * p.got) for p, given in pairs]
+        ):
+            yield "penalty-term", f"A term that grows with the size of `{name}` seems to be added."
 
 
 def _common_factor(pairs: Sequence[tuple[Array, Array]]) -> Fraction | None:
@@ -127,6 +162,7 @@ def _common_factor(pairs: Sequence[tuple[Array, Array]]) -> Fraction | None:
         return None
     largest = np.argmax(np.abs(base))
     ratio = float(got.flat[largest] / base.flat[largest])
-    factor = Fraction(ratio if np.isfinite(ratio) else 0).limit_denominator(100)
+    # Any ratio has a near fraction, but only a true one fits the other examples too.
+    factor = Fraction(ratio if np.isfinite(ratio) else 0).limit_denominator(1000)
     fits = not any(misses(mine, float(factor) * right, MATCH).any() for mine, right in pairs)
     return factor if fits else None

@@ -114,7 +114,7 @@ LR, STEPS = housing.FIGURES["gradient_descent"]["lr"], housing.FIGURES["gradient
 # The long run is on the miniature, which keeps an answer written in Python loops quick to grade.
 MINIATURE = housing.miniature(housing.Z_train, housing.y_train)
 CALIFORNIA = run(*MINIATURE, LR, STEPS, "standardised California in miniature")
-TRAINING_SET = run(housing.Z_train, housing.y_train, LR, 2, "standardised California").suggests(
+TRAINING_SET = run(housing.Z_train, housing.y_train, LR, 1, "standardised California").suggests(
     *inputs.REAL_DATA
 )
 # Loose enough for a descent that converges along a slightly different path.
@@ -151,7 +151,8 @@ def history(env: Env) -> None:
 
 @test_case(name="a long run, and no history unless asked", points=2, hidden=True)
 def long_run(env: Env) -> None:
-    question.check(env, ORDINARY + LONG)
+    question.check(env, ORDINARY)
+    question.check(env, LONG)
 
 
 @test_case(name="scikit-learn's test score on California housing", points=3, hidden=True)

@@ -90,11 +90,30 @@ question.mistake(
     lambda X, y, w, b: np.mean(X @ w + b - y**2),
     lambda X, y, w, b: np.mean((X @ w + b) ** 2 - y**2),
     lambda X, y, w, b: np.mean(y**2 - (X @ w + b) ** 2),
+    lambda X, y, w, b: np.mean(np.abs(y**2 - (X @ w + b) ** 2)),
 )
 question.mistake(
     "variance-for-mse",
     "That is the variance of the residuals, which forgives a constant error.",
     lambda *args: residuals(*args).var(),
+)
+question.mistake(
+    "compared-with-mean",
+    "One side of the subtraction seems to be a mean. Each prediction meets its own target.",
+    lambda X, y, w, b: np.mean((X @ w + b - y.mean()) ** 2),
+    lambda X, y, w, b: np.mean((np.mean(X @ w + b) - y) ** 2),
+    lambda X, y, w, b: y.var(),
+)
+question.mistake(
+    "largest-for-mean",
+    "That is the largest squared error.",
+    lambda *args: np.max(residuals(*args) ** 2),
+)
+question.mistake(
+    "relative-error",
+    "The errors seem to be measured relative to the targets. Leave them in their own units.",
+    lambda X, y, w, b: np.mean((residuals(X, y, w, b) / y) ** 2),
+    lambda X, y, w, b: right(X, y, w, b) / y.var(),
 )
 question.mistake(
     "median-for-mean",

@@ -74,9 +74,15 @@ question.mistake(
 )
 question.mistake(
     "explained-ratio",
-    "That is the explained share of the variance, which equals R\u00b2 only at the best fit.",
+    "That is built on how much the predictions vary. R\u00b2 depends on how far they miss.",
     lambda X, y, w, b: np.mean((X @ w + b - y.mean()) ** 2) / y.var(),
     lambda X, y, w, b: np.var(X @ w) / y.var(),
+    lambda X, y, w, b: 1 / (1 + mse(X, y, w, b) / np.mean((X @ w + b - y.mean()) ** 2)),
+    lambda X, y, w, b: 1 - np.mean((X @ w + b - y.mean()) ** 2) / y.var(),
+)
+question.mistake(
+    "variance-for-mse",
+    "That uses the variance of the residuals, which forgives a constant error.",
     lambda X, y, w, b: 1 - residuals(X, y, w, b).var() / y.var(),
 )
 question.mistake(
@@ -99,6 +105,18 @@ question.mistake(
     "baseline-uncentred",
     "The baseline seems to measure `y` from zero. What would a model with no features predict?",
     lambda X, y, w, b: 1 - mse(X, y, w, b) / np.mean(y**2),
+)
+question.mistake(
+    "baseline-from-features",
+    "The baseline seems to use `X`. It depends on `y` alone.",
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / X.var(),
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / X.var() / len(w),
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / np.mean((y - X.mean()) ** 2),
+)
+question.mistake(
+    "baseline-from-residuals",
+    "The baseline seems to be the spread of the residuals. Has `y` been overwritten?",
+    lambda *args: 1 - mse(*args) / residuals(*args).var(),
 )
 question.mistake(
     "baseline-median",

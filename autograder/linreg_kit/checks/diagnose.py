@@ -16,8 +16,10 @@ from .spec import Example, Mistake, Spec, Tolerance
 
 BANNED = "banned-library"
 SHOWN_INPUT_NUMBERS = 16
-# No wrong formula in the catalogue comes this close on a small example.
-NEARLY_RIGHT = Tolerance(rtol=3e-3)
+# A wrong formula does not come this close on most of the small examples.
+NEARLY_RIGHT = Tolerance(rtol=0.02)
+# A mistake such as taking a sign is at the mercy of rounding on an example or two.
+SHARE_TO_MATCH = 0.85
 
 _SPECIAL_SHAPES: list[tuple[Callable[[int, int], bool], str, str]] = [
     (lambda rows, columns: rows == 1, "single-row", "there is a single row"),
@@ -81,8 +83,9 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
         or _wrong_form(spec, failed, found)
         or _wrong_numbers(spec, failed, trials)
         or failed.example.if_first_wrong
-        or _last_resort(found)
+        or _nearly_right(found, trials)
         or _outside_data(outcome, "number")
+        or _where_it_is_right(spec, found, trials)
     )
     diagnosis, advice = hint or (None, "Work this case through step by step, printing each value.")
     message = f"On {failed.example.label}, `{spec.name}` {sentence(spec, found)} {advice}"
@@ -117,7 +120,7 @@ def _missing_package(outcome: Outcome) -> Hint | None:
 
 
 def _known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | None:
-    """Find the catalogued mistake that gives the faulty part of the result on every example."""
+    """Find the catalogued mistake that gives the faulty part of the result throughout."""
     results = [trial for trial in trials if trial.outcome.value is not None]
 
     for index, hint in enumerate(spec.hints):
@@ -132,7 +135,10 @@ def _known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | 
         fault = difference(plain(wrong), shown.example.expected, MATCH)
         if not fault or fault.part != part:
             continue
-        if not any(difference(t.outcome.value, output, MATCH, only) for t, output in outputs):
+        if difference(shown.outcome.value, wrong, MATCH, only):
+            continue
+        same = [not difference(t.outcome.value, output, MATCH, only) for t, output in outputs]
+        if np.mean(same) >= SHARE_TO_MATCH:
             return shown, hint
     return None
 
@@ -188,14 +194,35 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
     return "wrong-shape", "Print the shape after each step, and check which axis each size is from."
 
 
-def _last_resort(found: Difference) -> Hint | None:
+def _nearly_right(found: Difference, trials: Sequence[Trial]) -> Hint | None:
     if found.kind == "length":
         return "wrong-length", "Count when an entry is added, and compare with the docstring."
-    if found.kind == "value" and not misses(found.got, found.expected, NEARLY_RIGHT).any():
+    gaps = [t.difference for t in trials if t.difference and t.difference.kind == "value"]
+    near = [not misses(gap.got, gap.expected, NEARLY_RIGHT).any() for gap in gaps]
+    if found.kind == "value" and near[0] and np.mean(near) > 0.5:
         return "imprecise", (
             "That is close but not exact. Look for rounding, `float32`, an approximation, or a "
             "small extra term."
         )
+    return None
+
+
+def _where_it_is_right(spec: Spec, found: Difference, trials: Sequence[Trial]) -> Hint | None:
+    """With no formula recognised, narrow the search to what all the failures have in common."""
+    faults = {trial.difference and trial.difference.part for trial in trials if trial.wrong}
+    if found.part and faults == {found.part}:
+        part, right = spec.parts[found.part], "` and `".join(spec.parts[: found.part])
+        return (
+            f"only-{part}-wrong",
+            f"`{right}` came out right every time, so look only at `{part}`.",
+        )
+    for axis, thing in ((1, "feature"), (0, "row")):
+        single = [np.shape(trial.example.args[0])[axis : axis + 1] == (1,) for trial in trials]
+        if any(single) and all(trial.wrong != one for trial, one in zip(trials, single)):
+            return (
+                f"combining-{thing}s",
+                f"It is right for a single {thing}. How do you combine several?",
+            )
     return None
 
 
