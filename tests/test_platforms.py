@@ -268,6 +268,7 @@ def test_a_translated_worksheet(tmp_path):
             r'(?s)--column "Regression quiz.*Regression lab',
         ),
         (CANVAS.replace("Regression lab", "Logistic regression"), None, "not clear which column"),
+        (CANVAS.replace("Regression lab (551)", "Notes"), None, '--column "Quiz 1'),
         (CANVAS, "Regresion lab", 'Did you mean "Regression lab'),
         (CANVAS.replace("20.00", ""), None, "points possible"),
         (MOODLE.replace("20.00", "Pass/fail"), None, "points possible"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ from .entries import MB, to_text
 MAX_MB = 100
 _NUMBER = re.compile(r"\d[\d.,\s']*")
 _CANVAS_ASSIGNMENT = re.compile(r"(?s)(.*)\((\d+)\)")
+_CANVAS_NAMES = {"student", "lastname", "firstname"}
 _MOODLE_IDENTIFIER = re.compile(r"\D+(\d+)")
 _ANY_ASSIGNMENT = {
     "lab",
@@ -80,9 +82,7 @@ def _read(path: Path, title: str, wanted: str | None) -> Gradebook:
     delimiter, rows = max(((d, _table(text, d)) for d in ",;\t"), key=lambda pair: len(pair[1][0]))
     header = [" ".join(cell.split()) for cell in rows[0]]
     cells = [[cell.strip() for cell in row] for row in rows]
-    canvas = {"student", "lastname"} & {h.lower() for h in header} and _find(
-        header, "id"
-    ) is not None
+    canvas = _CANVAS_NAMES & {h.lower() for h in header} and _find(header, "id") is not None
     read = _canvas if canvas else _moodle
     column, points, people = read(header, cells, title, wanted)
     if not _NUMBER.fullmatch(points) or not _number(points):
@@ -145,34 +145,46 @@ def _ambiguous(header: list[str], candidates: list[int]) -> KitError:
     return KitError(f"it is not clear which column to fill in. Add one of:{choices}")
 
 
+def _our_assignment(
+    header: list[str], assignments: list[int], title: str, students: list[list[str]]
+) -> int:
+    if not assignments:
+        raise KitError("it has no assignment column. Publish the assignment, and export it again.")
+    words = {i: set(re.findall(r"[^\W\d_]+", header[i].lower())) for i in assignments}
+    ours = set(re.findall(r"[^\W\d_]+", title.lower())) - _ANY_ASSIGNMENT
+    related = [i for i in assignments if words[i] & ours]
+    column, *rivals = related or assignments
+    # "Regression lab" can only be ours. "Logistic regression" or "Quiz 1" may be someone else's.
+    fits = words[column] <= ours | _ANY_ASSIGNMENT
+    nothing_to_lose = len(assignments) == 1 and not any(_NUMBER.match(r[column]) for r in students)
+    if rivals or not (fits or nothing_to_lose):
+        raise _ambiguous(header, assignments)
+    return column
+
+
 def _canvas(
     header: list[str], rows: list[list[str]], title: str, wanted: str | None
 ) -> tuple[int, str, list[Person]]:
     assignments = [i for i, cell in enumerate(header) if _CANVAS_ASSIGNMENT.fullmatch(cell)]
+    id_at = _find(header, "id") or 0
     if wanted:
         column = _named_column(header, assignments or list(range(len(header))), wanted)
-    elif not assignments:
-        raise KitError("it has no assignment column. Publish the assignment, and export it again.")
     else:
-        words = {i: set(re.findall(r"[^\W\d_]+", header[i].lower())) for i in assignments}
-        ours = set(re.findall(r"[^\W\d_]+", title.lower()))
-        related = [i for i in assignments if words[i] & ours - _ANY_ASSIGNMENT]
-        # "Regression lab" can only be ours; "Logistic regression" must not be taken for it.
-        certain = len(related) == 1 and words[related[0]] <= ours | _ANY_ASSIGNMENT
-        if len(assignments) > 1 and not certain:
-            raise _ambiguous(header, assignments)
-        column = related[0] if certain else assignments[0]
-    id_at = _find(header, "id") or 0
+        column = _our_assignment(
+            header, assignments, title, [row for row in rows[1:] if row[id_at]]
+        )
+    names_at = [i for i, cell in enumerate(header) if cell.lower() in _CANVAS_NAMES]
+    others = sorted(set(range(len(header))) - {id_at, column, *names_at, *assignments})
     points, people = "", []
     for number, row in enumerate(rows[1:], 1):
         id_ = re.sub(r"[.,]0+$", "", row[id_at])
         if id_:
-            name = ", ".join(filter(None, row[:id_at]))
+            name = ", ".join(row[i] for i in names_at if row[i])
             name = re.sub(r'^="(.*)"$', r"\1", name)
-            details = {header[i]: row[i] for i in range(id_at + 1, min(assignments or [column]))}
+            details = {header[i]: row[i] for i in others}
             locked = {"EX": "excused", "EXCUSED": "excused", "N/A": "not assigned"}
             people.append(Person(number, id_, name, details, locked.get(row[column].upper(), "")))
-        elif not points and row[0] and _NUMBER.fullmatch(row[column]):
+        elif not points and row[names_at[0]] and _NUMBER.fullmatch(row[column]):
             points = row[column]
     return column, points, people
 
@@ -227,7 +239,7 @@ def _moodle(
         )
         for number, id_ in ids.items()
     ]
-    return column, [*rows[min(ids)], ""][maximum], people
+    return column, statistics.mode([*rows[number], ""][maximum] for number in ids), people
 
 
 def _is_grade(cell: str) -> bool:
