@@ -161,7 +161,9 @@ def test_follow_through_is_applied_and_said(mark, self_check):
     slip = kit.sample("predict-no-bias")
     result = mark(kit.notebook(**slip))
     assert result.total == 90
-    assert "with a right `predict`" in kit.question(result, "gradient_descent").feedback
+    assert (
+        "it then earned. Fix `predict` first" in kit.question(result, "gradient_descent").feedback
+    )
     assert not kit.question(result, "normal_equation").feedback
     assert "Fix `predict` first" in str(self_check("gradient_descent", **slip))
 

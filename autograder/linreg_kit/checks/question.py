@@ -185,8 +185,8 @@ class Question:
             culprit = broken_helper(env, self.spec, [failed])
             names = f"`{culprit}`" if culprit else " and ".join(f"`{h.name}`" for h in used)
             self.credit_note.data = (
-                f"Follow-through credit: `{self.spec.name}` was checked again with a right "
-                f"{names} in place, and you keep the points that it then earned. Fix {names} first."
+                f"Follow-through credit: `{self.spec.name}` was checked again with the earlier "
+                f"functions put right, and you keep the points that it then earned. Fix {names} first."
             )
 
     def _explain(
@@ -203,7 +203,7 @@ class Question:
             f"On {call.label}, the result of `{self.spec.name}` is close to the expected one but "
             "does not reach the expected score."
         )
-        preface = f"With a right `{culprit}` in place, this problem remains. " if culprit else ""
+        preface = "With the earlier functions put right, this problem remains. " if culprit else ""
         return Mistake(preface + str(mistake), mistake.diagnosis)
 
     def _example(self, call: Call) -> Example:
