@@ -186,7 +186,8 @@ class Question:
             names = f"`{culprit}`" if culprit else " and ".join(f"`{h.name}`" for h in used)
             self.credit_note.data = (
                 f"Follow-through credit: `{self.spec.name}` was checked again with the earlier "
-                f"functions put right, and you keep the points that it then earned. Fix {names} first."
+                "functions put right, and you keep the points that it then earned. "
+                f"Fix {names} first."
             )
 
     def _explain(

@@ -37,9 +37,12 @@ class _Cell(msgspec.Struct):
     input: msgspec.Raw = msgspec.Raw()
 
 
-class _Notebook(msgspec.Struct):
+class _Worksheet(msgspec.Struct):
     cells: list[_Cell] | None = None
-    worksheets: tuple["_Notebook", ...] = ()
+
+
+class _Notebook(_Worksheet):
+    worksheets: tuple[_Worksheet, ...] = ()
 
 
 @dataclass(frozen=True)

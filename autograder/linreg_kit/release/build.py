@@ -34,8 +34,9 @@ from ..settings import FILE_NAME
 from ..suite import TestFile, load_suite
 from . import lesson
 from .leaks import refuse_leaks
-from .public import EXAMPLES, GENERATED, public_checks
+from .public import EXAMPLES, public_checks
 
+RELEASE_LISTING = "solutions/.release-files"
 # Stock Otter copies `files/` beside the notebook and runs the tests there. One line, so that the
 # line numbers in its messages stay close to the course's.
 _OTTER_PRELUDE = (
@@ -70,11 +71,7 @@ def build(
         except KitError as error:
             cause = str(error).replace(str(copy), str(course.root))
             raise KitError(f"Nothing was built, because {cause}") from None
-    for path in (root / "assignment" / "tests").glob("*.py"):
-        if f"assignment/tests/{path.name}" not in files and path.read_bytes().startswith(
-            GENERATED.encode()
-        ):
-            path.unlink()
+    _remove_stale(root, files)
     write_tree(root, files)
     return Release(
         root / "assignment" / NOTEBOOK,
@@ -82,6 +79,15 @@ def build(
         root / "release" / "student.zip",
         root / "release" / "autograder.zip",
     )
+
+
+def _remove_stale(root: Path, files: Files) -> None:
+    """Remove what the last build put in the release and this one does not, and nothing else."""
+    listing = root / RELEASE_LISTING
+    earlier = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
+    for name in set(earlier) - set(files):
+        if name.startswith("assignment/") and ".." not in name:
+            (root / name).unlink(missing_ok=True)
 
 
 def _figures(course: Course) -> bytes:
@@ -108,6 +114,7 @@ def _generate(course: Course) -> Files:
         **{f"assignment/{name}": content for name, content in release.items()},
         f"solutions/{NOTEBOOK}": solved,
         FIGURES: figures,
+        RELEASE_LISTING: "".join(f"assignment/{name}\n" for name in sorted(release)).encode(),
         "release/student.zip": zipped(release),
         "release/autograder.zip": zipped(_autograder(course, suite, release)),
     }
