@@ -31,6 +31,8 @@ class Example:
     wrong: Mapping[int, Any] = field(default_factory=dict)
     # A diagnosis and hint for an answer that gets every earlier example right and this one wrong.
     if_first_wrong: tuple[str, str] | None = None
+    # The result is so small that the absolute tolerance would accept 0, and is not applied.
+    minute: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,8 @@ OUTLIER = (
     "outlier",
     "Is a row far from the rest dropped or given less weight? Every row counts alike.",
 )
+REPEATED = "repeated-rows", "Some rows appear more than once here. Does each of them count?"
+ZEROS = "zero-targets", "Some targets are 0 here. They count like any other."
 REAL_DATA = (
     "real-data",
     "Small examples are right. Look for something that depends on the size or scale of the data: "
@@ -73,6 +75,10 @@ class Tables:
     def scaled(self, label: str, n: int, d: int, factor: float) -> Call:
         X, y, w, b = self.model(n, d)
         return Call(label, (X * factor, y * factor, w, b * factor))
+
+    def minute(self) -> Call:
+        """Small enough for `np.allclose` to call any prediction exact, and any slope zero."""
+        return replace(self.scaled("minute values", 6, 2, 1e-10), minute=True).suggests(*SMALL)
 
     def good_fit(self, label: str, n: int, d: int, noise: float, scale: float = 1) -> Call:
         X, _, w, b = self.model(n, d)
@@ -140,6 +146,7 @@ def _awkward(tables: Tables) -> list[Call]:
         Call("a row of zeros", (np.r_[np.zeros((1, 3)), X[1:]], y, w, b)),
         *tables.shaped((130, 13)),
         tables.tiny(),
+        tables.minute(),
         tables.good_fit("a close fit", 10, 2, noise=0.02),
         tables.good_fit("a perfect fit", 6, 1, noise=0),
     ]
@@ -148,6 +155,7 @@ def _awkward(tables: Tables) -> list[Call]:
 # Arguments (X, y, w, b), shared by every question that scores a given model.
 _public, _hidden = public(0), hidden(0)
 _HOUSES = Call("the three houses", (*three_houses(), np.array([2.0, -1.0]), 3.0))
+_TWICE = [0, 1, 1, 2, 3, 3, 3]
 _X, _y, _w, _b = public(5).model(13, 2)
 EXAMPLES = [
     _HOUSES,
@@ -156,9 +164,12 @@ EXAMPLES = [
     _public.scaled("very large values", 5, 2, 1e4).suggests(*LARGE),
     _public.scaled("very small values", 5, 2, 1e-3).suggests(*SMALL),
     _public.tiny(),
+    public(9).minute(),
+    Call("repeated rows", (_X[_TWICE], _y[_TWICE], _w, _b)).suggests(*REPEATED),
+    Call("some targets of 0", (_X, _y * (np.arange(13) % 3 > 0), _w, _b)).suggests(*ZEROS),
     Call("small weights", (1000 * _X, _y, _w / 1e5, _b)).suggests(*SMALL),
     Call("an outlier", (_X, _y + 300 * (np.arange(13) == 4), _w, _b)).suggests(*OUTLIER),
-    _public.shaped((131, 2))[0].suggests(*MANY_ROWS),
+    _public.shaped((261, 2))[0].suggests(*MANY_ROWS),
     *one_change_at_a_time(_HOUSES, "X y w b"),
 ]
 ORDINARY = _hidden.plausible((11, 4), (37, 8), (130, 13))

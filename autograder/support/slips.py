@@ -49,6 +49,10 @@ def add_prediction_slips(question: Question) -> None:
         "Only the first feature seems to reach your predictions.",
         lambda X, y, w, b: right(X, y, w * (np.arange(len(w)) == 0), b),
     )
+
+
+def add_refit_slip(question: Question) -> None:
+    right = question.answer
     question.mistake(
         "ignores-parameters",
         "That is the value at the best fit. Use the `w` and `b` that you are given.",

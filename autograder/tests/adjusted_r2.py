@@ -9,7 +9,7 @@ import predict
 import r2_score
 import reference
 from linreg_kit.checks.question import Env, Question
-from slips import add_prediction_slips
+from slips import add_prediction_slips, add_refit_slip
 
 OK_FORMAT = False
 name = "adjusted_r2"
@@ -90,3 +90,4 @@ question.mistake(
     lambda *args: 1 - right(*args),
 )
 add_prediction_slips(question)
+add_refit_slip(question)

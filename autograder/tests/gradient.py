@@ -150,6 +150,11 @@ question.mistake(
     lambda X, *rest: from_errors(X.reshape(X.shape[::-1]).T, residuals(X, *rest)),
 )
 question.mistake(
+    "inputs-rescaled",
+    "The features seem to be centred. Use `X` as it is given.",
+    lambda X, *rest: from_errors(X - X.mean(axis=0), residuals(X, *rest)),
+)
+question.mistake(
     "normalised",
     "The direction is right but it has length 1. Return the gradient at its own size.",
     lambda *args: times(1 / float(np.linalg.norm(right(*args)[0])), right(*args)),

@@ -238,10 +238,11 @@ question.mistake(
 )
 question.mistake(
     "inputs-rescaled",
-    "The features seem to be standardised first. Use `X` as it is given.",
+    "The features seem to be centred or standardised first. Use `X` as it is given.",
     lambda X, *rest, **record: reference.gradient_descent(
         (X - X.mean(axis=0)) / X.std(axis=0), *rest, **record
     ),
+    lambda X, *rest, **record: reference.gradient_descent(X - X.mean(axis=0), *rest, **record),
 )
 question.mistake(
     "history-aliasing",

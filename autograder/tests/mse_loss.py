@@ -6,7 +6,14 @@ import inputs
 import predict
 import reference
 from linreg_kit.checks.question import Env, Question
-from slips import BROADCAST, add_prediction_slips, add_row_slips, all_pairs, residuals
+from slips import (
+    BROADCAST,
+    add_prediction_slips,
+    add_refit_slip,
+    add_row_slips,
+    all_pairs,
+    residuals,
+)
 
 OK_FORMAT = False
 name = "mse_loss"
@@ -132,4 +139,5 @@ question.mistake(
     lambda X, y, w, b: np.sum(all_pairs(X, y, w, b) ** 2) / len(y),
 )
 add_prediction_slips(question)
+add_refit_slip(question)
 add_row_slips(question)

@@ -25,9 +25,10 @@ def shaped(tables: inputs.Tables, *shapes: tuple[int, int]) -> list[Call]:
 
 def rescaled(tables: inputs.Tables) -> list[Call]:
     X, y = tables.data(7, 2)
+    many_X, many_y = tables.data(9, 5)
     return [
         Call("features of very different sizes", (X * [1, 300], y / 1000)).suggests(*inputs.SMALL),
-        Call("very small features", (X / 1000, y)).suggests(*inputs.SMALL),
+        Call("very small features", (many_X / 1000, many_y)).suggests(*inputs.SMALL),
         Call("very large targets", (X, y * 1e6)).suggests(*inputs.LARGE),
         Call("features far from zero", (X * [1, 200] + [35, 1400], y)).suggests(
             "cut-off", "Easier data is right. Does a cut-off, such as `rcond`, discard part of it?"
@@ -42,7 +43,8 @@ EXAMPLES = [
     *shaped(inputs.public(1), (6, 2), (8, 3), (3, 2), (2, 1)),
     *rescaled(inputs.public(2)),
     Call("an outlier", (X, y + 300 * (np.arange(21) == 4))).suggests(*inputs.OUTLIER),
-    shaped(inputs.public(7), (131, 2))[0].suggests(*inputs.MANY_ROWS),
+    Call("repeated rows", (X[[0, 1, 1, 2, 3]], y[[0, 1, 1, 2, 3]])).suggests(*inputs.REPEATED),
+    shaped(inputs.public(7), (261, 2))[0].suggests(*inputs.MANY_ROWS),
 ]
 EXAMPLES += inputs.one_change_at_a_time(EXAMPLES[0], "X y")
 question = Question(

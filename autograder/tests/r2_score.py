@@ -8,7 +8,7 @@ import predict
 import reference
 from linreg_kit.checks.question import Env, Question
 from linreg_lab.datasets import Array
-from slips import BROADCAST, add_prediction_slips, all_pairs, residuals
+from slips import BROADCAST, add_prediction_slips, add_refit_slip, all_pairs, residuals
 
 OK_FORMAT = False
 name = "r2_score"
@@ -179,3 +179,4 @@ question.mistake(
     lambda X, y, w, b: 1 - np.mean(all_pairs(X, y, w, b) ** 2) / y.var() * len(y),
 )
 add_prediction_slips(question)
+add_refit_slip(question)

@@ -7,7 +7,14 @@ import mse_loss
 import predict
 import reference
 from linreg_kit.checks.question import Env, Question
-from slips import BROADCAST, add_prediction_slips, add_row_slips, all_pairs, residuals
+from slips import (
+    BROADCAST,
+    add_prediction_slips,
+    add_refit_slip,
+    add_row_slips,
+    all_pairs,
+    residuals,
+)
 
 OK_FORMAT = False
 name = "rmse"
@@ -86,4 +93,5 @@ question.mistake(
 )
 question.mistake(*BROADCAST, lambda *args: np.sqrt(np.mean(all_pairs(*args) ** 2)))
 add_prediction_slips(question)
+add_refit_slip(question)
 add_row_slips(question)

@@ -1,6 +1,7 @@
 """Runs an answer on examples, wherever the answer lives. This is all that a self-check does."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from .compare import difference
 from .diagnose import Trial, diagnose
@@ -26,7 +27,8 @@ def attempt(
         if outcome.error:
             yield Trial(example, outcome, None)
         else:
-            found = difference(outcome.value, example.expected, spec.tolerance, only)
+            tolerance = replace(spec.tolerance, atol=0) if example.minute else spec.tolerance
+            found = difference(outcome.value, example.expected, tolerance, only)
             yield Trial(example, outcome, found)
 
 

@@ -29,6 +29,7 @@ MIN_RECURSION_LIMIT = 2500
 _COST_OF_A_LIST = 4
 _COST_OF_TEXT = 12
 _FLOAT = np.dtype(float)
+_last_given: dict[int, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def observe(
     label: Callable[[str], str],
 ) -> Outcome:
     """Call `answer` on copies of `args`. `label` turns a code file's name into a cell's."""
-    given = [arg.copy() if isinstance(arg, np.ndarray) else arg for arg in args]
+    given = [_copied(position, arg) for position, arg in enumerate(args)]
     outcome = Outcome()
     decoys.called.clear()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MIN_RECURSION_LIMIT))
@@ -165,6 +166,22 @@ def observe(
         if isinstance(before, np.ndarray) and not _identical(before, after)
     ]
     return outcome
+
+
+def _copied(position: int, argument: Any) -> Any:
+    """Refill the last call's array where it fits, which exposes a cache keyed on `id(X)`."""
+    if not isinstance(argument, np.ndarray):
+        return argument
+    last = _last_given.get(position)
+    if (
+        last is not None
+        and (last.shape, last.dtype) == (argument.shape, argument.dtype)
+        and last.flags.carray
+    ):
+        last[...] = argument
+    else:
+        last = _last_given[position] = argument.copy()
+    return last
 
 
 def _identical(one: Any, other: Any) -> bool:

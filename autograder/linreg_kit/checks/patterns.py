@@ -1,7 +1,7 @@
 """General detectors: regularities in how wrong numbers differ from right ones, across examples."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -116,7 +116,9 @@ def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
     if not misses(pairs[0].got, pairs[0].expected, MATCH).any():
         return  # So nearly right that every pattern below would fit.
     yield from (hint for rule, hint in _ONE_STEP_MORE if holds(rule))
-    if holds(lambda right: np.clip(right, got.min(), got.max())):
+    # People clip at round numbers. Any other value is an extreme by chance.
+    bounds = got[misses(got, expected, replace(MATCH, per_entry=True))]
+    if (bounds.round(6) == bounds).all() and holds(lambda right: right.clip(got.min(), got.max())):
         yield "clipped", "It looks clipped to a range. Return the value as it is, however extreme."
     if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
         yield (

@@ -37,8 +37,9 @@ class Call:
     expected: Any = None
     # Takes this call's place for a method that is right but needs too much memory for it.
     smaller: "Call | None" = None
-    # See `Example.if_first_wrong`.
+    # These two are as in `Example`.
     if_first_wrong: tuple[str, str] | None = None
+    minute: bool = False
 
     def suggests(self, diagnosis: str, hint: str) -> "Call":
         return replace(self, if_first_wrong=(diagnosis, hint))
@@ -213,7 +214,7 @@ class Question:
             if expected is None:
                 expected = self.answer(*call.args, **call.kwargs)
             self._examples[call] = Example(
-                call.label, call.args, call.kwargs, expected, {}, call.if_first_wrong
+                call.label, call.args, call.kwargs, expected, {}, call.if_first_wrong, call.minute
             )
         return self._examples[call]
 

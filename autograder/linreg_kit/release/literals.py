@@ -8,16 +8,16 @@ import numpy as np
 NOISE = 1e-13
 
 
-def rounded(value: Any, digits: int) -> Any:
+def rounded(value: Any, digits: int, noise: float = NOISE) -> Any:
     """Round every float inside `value` to `digits` significant digits. Arrays become lists."""
     if isinstance(value, (np.ndarray, np.generic)):
         value = value.tolist()
     if isinstance(value, dict):
-        return {key: rounded(item, digits) for key, item in value.items()}
+        return {key: rounded(item, digits, noise) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return type(value)(rounded(item, digits) for item in value)
+        return type(value)(rounded(item, digits, noise) for item in value)
     if isinstance(value, float):
         # Tidy inputs give results that end exactly in 5, which noise would tip either way.
         steadied = float(f"{value:.{digits + 2}g}")
-        return float(f"{steadied:.{digits}g}") if abs(value) > NOISE or value != value else 0.0
+        return float(f"{steadied:.{digits}g}") if abs(value) > noise or value != value else 0.0
     return value
