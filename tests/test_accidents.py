@@ -76,9 +76,10 @@ def test_scratch_cells_never_run(mark):
         "try:\n    from absent import dot\nexcept ImportError:\n    from numpy import dot\npredict = lambda X, w, b: dot(X, w) + b",
         "class Model:\n    dot = staticmethod(np.dot)\ndef mine(X, w, b):\n    return Model.dot(X, w) + b\npredict = mine",
         "import functools\ndef traced(f):\n    return functools.wraps(f)(lambda *a: f(*a))\n@traced\n{}",
-        "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    _, axes = plt.subplots()\n    axes.plot(w)\n    print(X_train.shape)\n    return X @ w + b",
+        "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    _, (axes, b2, b3) = plt.subplots(1, 3)\n    axes.plot(w)\n    print(X_train.shape)\n    return X @ w + b",
         "from tqdm import tqdm\ndef predict(X, w, b):\n    return X @ w + sum(tqdm([b]))",
         "def predict(X, w, b):\n    predict.calls += 1\n    return X @ w + b\npredict.calls = 0",
+        "def predict(X, w, b):\n    product = %time X @ w\n    return product + b",
         "  def predict(X, w, b):\n      return X @ w + b",
     ],
 )
@@ -103,6 +104,39 @@ def test_clutter_beside_a_right_answer_is_harmless(mark, cell):
 )
 def test_a_name_reused_elsewhere_does_not_replace_an_answer(mark, cell):
     assert mark(kit.notebook(before=[cell], after=[cell])).total == 100
+
+
+@pytest.mark.parametrize(
+    "cell", ["np = lambda n, p: n * p", "def range(v): pass", "def gap(p, y):\n    return 0"]
+)
+def test_a_later_function_that_reuses_a_name_does_not_reach_back(mark, cell):
+    answer = "def mse_loss(X, y, w, b):\n    return np.mean(gap(X, y, w, b) ** 2)"
+    helper = "def gap(X, y, w, b):\n    return predict(X, w, b) - y"
+    assert mark(kit.notebook([helper], [cell], mse_loss=answer)).total == 100
+
+
+def test_a_helper_can_be_corrected_later_or_be_one_answers_own(mark):
+    answer = "def mse_loss(X, y, w, b):\n    return np.mean(power(predict(X, w, b) - y))"
+    cube, square = (f"def power(r):\n    return r ** {n}\n" for n in (3, 2))
+    assert mark(kit.notebook([cube], [square], mse_loss=answer)).total == 100
+    assert (
+        mark(
+            kit.notebook(mse_loss=square + answer, gradient=cube + kit.SOLUTIONS["gradient"])
+        ).total
+        == 100
+    )
+
+
+def test_printing_an_unwritten_answer_costs_nothing_more(mark):
+    printer = kit.at_start("normal_equation", "print(f'{r2_score(X, y, X[0], 0):.2f}')")
+    result = mark(kit.notebook(r2_score=None, **printer))
+    assert result.total == 85
+    assert "Fix `r2_score` first" in kit.question(result, "normal_equation").feedback
+
+
+def test_a_pasted_log_does_not_use_up_the_retries(mark):
+    log = "step 1: gradient [0.1 0.2] loss 3.2\n" * 15_000
+    assert mark(kit.notebook(after=[log], **kit.sample("predict-no-bias"))).total == 90
 
 
 def test_the_last_definition_counts(mark):
@@ -152,7 +186,7 @@ def test_huge_output_is_dropped(mark):
 
 
 def test_an_answer_in_a_markdown_cell_is_left_to_a_person(mark):
-    notebook = kit.notebook()
+    notebook = kit.notebook(after=["predict = predict(X_line, [1], 0)"])
     next(cell for cell in notebook["cells"] if cell["source"] == PREDICT)["cell_type"] = "markdown"
     result = mark(notebook)
     assert (result.total, result.status) == (90, "review")

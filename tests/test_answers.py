@@ -180,9 +180,9 @@ def test_two_mistakes_are_each_charged_and_named(mark):
 def test_a_right_helper_answers_to_the_students_parameter_names(mark):
     result = mark(
         kit.notebook(
-            predict="def predict(rows, weights, bias):\n    return rows @ weights",
+            predict="def predict(rows, weights, bias, loud=False):\n    return rows @ weights",
             mse_loss="def mse_loss(X, y, w, b):\n"
-            "    return np.mean((predict(X, bias=b, weights=w) - y) ** 2)",
+            "    return np.mean((predict(X, bias=b, weights=w, loud=True) - y) ** 2)",
         )
     )
     assert result.total == 90

@@ -130,6 +130,8 @@ def test_leaving_out_a_question_that_others_build_on(course, tmp_path):
     release = linreg_kit.build(course=course.root)
     assert "def predict" not in release.notebook.read_text(encoding="utf-8")
     assert linreg_kit.grade(release.solved_notebook, course=course.root).results[0].total == 5
+    earlier = kit.save(tmp_path / "a.ipynb", kit.notebook(**kit.sample("predict-no-bias")))
+    assert linreg_kit.grade(earlier, course=course.root).results[0].total == 5
 
 
 def test_the_seed_changes_the_hidden_inputs_only(course):

@@ -111,6 +111,12 @@ def test_regrading_keeps_other_files_and_shelves_what_it_does_not_replace(graded
     assert read_tree(tmp_path / "in") == inputs
 
 
+def test_an_edited_table_is_kept(graded, tmp_path):
+    kit.save(tmp_path / "out/grades.csv", "with my marks")
+    shelf = linreg_kit.grade(tmp_path / "in", tmp_path / "out").superseded
+    assert read_tree(shelf) == {"grades.csv": b"with my marks"}
+
+
 def test_output_inside_the_input_is_not_graded_next_time(tmp_path):
     kit.save(tmp_path / "ana.ipynb", kit.notebook())
     for out in (tmp_path / "graded", tmp_path / "graded"):

@@ -12,7 +12,7 @@ import kit
 import linreg_kit
 from linreg_kit import KitError
 from linreg_kit.intake.gradebook import read_gradebook
-from linreg_kit.intake.platforms import find_submissions
+from linreg_kit.intake.inputs import find_submissions
 
 FULL, PART = kit.notebook(), kit.notebook(gradient_descent=None)
 CANVAS = """\
@@ -188,7 +188,15 @@ def test_brightspace(grade):
         (["Participant_301_assignsubmission_file/a.ipynb"], ["301"]),
         (["class/ana.ipynb", "class/bo/a.ipynb", "class/cy.zip"], ["ana", "bo", "cy"]),
         (["hw_1_2_ana.ipynb", "hw_1_2_bo.ipynb"], ["hw_1_2_ana", "hw_1_2_bo"]),
-        (["linear_regression.ipynb", "mine.ipynb"], ["given"]),
+        (
+            ["linear_regression-ana.ipynb", "linear_regression-bo.ipynb"],
+            ["linear_regression-ana", "linear_regression-bo"],
+        ),
+        (["Chen.py", "Oldham.py"], ["Chen", "Oldham"]),
+        (["A_3_assignsubmission_file/.ipynb", "B_4_assignsubmission_file/a.ipynb"], ["4", "3"]),
+        (["ana_1_11_lab_attempt_2027-01-02.ipynb"], ["1"]),
+        (["hw3.ipynb", "scratch.ipynb"], ["given"]),
+        (["linear_regression.ipynb", "ana.ipynb"], ["given"]),
         (["starter/linear_regression.ipynb", "final/linear_regression.ipynb"], ["given"]),
     ],
 )
@@ -211,6 +219,26 @@ def test_nobody_in_a_folder_is_dropped_or_overwritten(tmp_path):
     totals = {"Ana": 100, "ana": 75, "ana-2": 100, "empty": None, "link": None, "notes": None}
     assert {result.student: result.total for result in results} == totals
     assert len({path.name.lower() for path in (tmp_path / "out/results").iterdir()}) == 6
+
+
+def test_a_folder_of_downloads_or_a_wrapped_class_is_opened(tmp_path):
+    for number in (1, 2):
+        kit.save(
+            tmp_path / f"zips/{number}.zip", kit.archive({f"ana_{number}_9{number}_a.ipynb": ""})
+        )
+        kit.save(tmp_path / f"outer/class/{number}.ipynb", "")
+    for folder in ("zips", "outer"):
+        assert [
+            one.students[0].id for one in find_submissions([tmp_path / folder], frozenset())
+        ] == ["1", "2"]
+
+
+def test_a_groups_grade_reaches_its_members_only(grade):
+    alike = MOODLE.replace("Team Heron", "Group 1-11").replace("Team Ibis", "Group 11-1")
+    rows = grade({"Group 1-11_9_assignsubmission_file/a.ipynb": FULL}, alike)
+    assert column(rows, "total") == {"301": "100", "302": "100", "412": ""}
+    rows = grade({"a_41_901_a.ipynb": FULL}, CANVAS.replace("Section", "Current Grade"))
+    assert [id_ for id_, total in column(rows, "total").items() if total] == ["41"]
 
 
 def test_each_students_folder_given_by_itself(tmp_path):

@@ -3,6 +3,7 @@
 import json
 import re
 import stat
+import textwrap
 import zipfile
 
 import nbformat
@@ -43,6 +44,11 @@ WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
             ),
         ),
         ("a.ipynb.py", lambda: TEXT),
+        (
+            "a.py",
+            lambda: "# %%time\n" + textwrap.indent("\n".join(kit.SOLUTIONS.values()), "# ", bool),
+        ),
+        ("a.zip (1)", lambda: kit.archive({"a.ipynb": TEXT})),
         ("a.ZIP", lambda: kit.archive({"x/inner.zip": kit.archive({"y\\a.ipynb": TEXT})})),
         (
             "a.zip",

@@ -20,7 +20,7 @@ def attempt(
     """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
     answer, calls = env.get(spec.name), [(example.args, example.kwargs) for example in examples]
     if isinstance(answer, Remote):
-        outcomes = answer.observe(calls, list(helpers or ()))
+        outcomes = answer.observe(calls, helpers or {})
     else:
         outcomes = (observe_here(env, spec.name, *c, helpers or {}, spec.banned) for c in calls)
     for example, outcome in zip(examples, outcomes):
@@ -47,15 +47,10 @@ def passes(env: Env, spec: Spec) -> bool:
     return not any(trial.wrong or trial.outcome.changed for trial in trials)
 
 
-def helpers_used(spec: Spec, trials: Sequence[Trial]) -> list[Spec]:
-    return [other for other in spec.builds_on if any(other.name in t.outcome.reads for t in trials)]
-
-
 def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:
     """Name the earliest function that the answer uses and that fails its own public check."""
-    return next(
-        (other.name for other in helpers_used(spec, trials) if not passes(env, other)), None
-    )
+    used = [other for other in spec.builds_on if any(other.name in t.outcome.reads for t in trials)]
+    return next((other.name for other in used if not passes(env, other)), None)
 
 
 def self_check(env: Env, spec: Spec) -> None:

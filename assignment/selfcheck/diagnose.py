@@ -66,10 +66,12 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
             BANNED,
         )
     outside = _outside_data(outcome) or _missing_package(outcome)
+    # What could not be loaded was a decoy, so the error or the NaN that followed says nothing.
+    no_result = outcome.error.kind not in STOPS if outcome.error else "nan" in f"{outcome.value}"
+    if outside and no_result:
+        return Mistake(f"On {label}, `{spec.name}` gave no result. {outside[1]}", outside[0])
     if outcome.error:
         mistake = explain_error(spec, label, outcome.error)
-        if outside and outcome.error.kind not in STOPS:
-            return Mistake(f"On {label}, `{spec.name}` gave no result. {outside[1]}", outside[0])
         about_this_call = _details(spec, failed) if str(mistake).startswith("On ") else ""
         return Mistake(f"{mistake}{about_this_call}", mistake.diagnosis)
     failed, known = _known_mistake(spec, trials) or (failed, None)

@@ -61,8 +61,10 @@ class Remote(ABC):
     """An answer that lives in another process."""
 
     @abstractmethod
-    def observe(self, calls: Sequence[Arguments], helpers: Sequence[str] = ()) -> Iterator[Outcome]:
-        """Make each call, with the reference's versions of `helpers` in place."""
+    def observe(
+        self, calls: Sequence[Arguments], helpers: Mapping[str, Function]
+    ) -> Iterator[Outcome]:
+        """Make each call, with `helpers`, from the reference or decoys, in place."""
 
 
 def printable(text: str) -> str:
@@ -192,7 +194,14 @@ def _identical(one: Any, other: Any) -> bool:
 
 
 def stand_in(right: Function, their_parameters: Sequence[str]) -> Function:
-    """Wrap a right helper so that it accepts the student's own names for its parameters."""
-    code = right.__code__
-    renamed = dict(zip(their_parameters, code.co_varnames[: code.co_argcount]))
-    return lambda *args, **kwargs: right(*args, **{renamed.get(k, k): v for k, v in kwargs.items()})
+    """Wrap a right helper so that it accepts the student's names, and extras such as `verbose`."""
+    if isinstance(right, decoys.Decoy):
+        return right
+    parameters = right.__code__.co_varnames[: right.__code__.co_argcount]
+    renamed = dict(zip(parameters, parameters)) | dict(zip(their_parameters, parameters))
+    accepted = len(parameters) if len(their_parameters) > len(parameters) else None
+
+    def helper(*args: Any, **kwargs: Any) -> Any:
+        return right(*args[:accepted], **{renamed[k]: v for k, v in kwargs.items() if k in renamed})
+
+    return helper

@@ -11,6 +11,8 @@ from .sandbox.answers import Answers
 from .sandbox.client import Allowance, Nursery
 
 MAX_CANDIDATES = 50
+# More equally complete notebooks than this may be a class that was taken for one student.
+MAX_COPIES = 2
 # Browsers add `.txt` or `.json` to a notebook's name, and sometimes drop the suffix altogether.
 _MAY_BE_WORK = re.compile(r"(?i)\.(ipynb|py|zip)\b|\.(json|txt)$|^[^.]+$")
 _MEANT_AS_WORK = re.compile(r"(?i)\.(ipynb|zip)\b")
@@ -32,7 +34,9 @@ class Choice:
     def rank(self) -> tuple[object, ...]:
         """Most answers first. Among equals, a later name is usually a later copy or attempt."""
         is_notebook = any(cell.number for cell in self.notebook.code)
-        stem = self.entry.name.rpartition(".")[0]
+        stem = re.sub(
+            r"\d+", lambda digits: digits[0].zfill(20), self.entry.name.rpartition(".")[0]
+        )
         return len(self.answers.written), not self.is_autosave, is_notebook, stem
 
 
@@ -73,6 +77,11 @@ def choose(entries: list[Entry], course: Course, nursery: Nursery) -> Choice:
     if rivals or best.is_autosave:
         passed_over = f", and not {', '.join(rivals[:5])}, whose answers differ" if rivals else ""
         best.doubts.append(f"Graded {best.entry.name}{passed_over}.")
+    equals = {c.entry.name.rpartition(".")[0] for c in candidates if c.rank[:2] == best.rank[:2]}
+    if len(equals) > MAX_COPIES and best.answers.written:
+        best.doubts.append(
+            f"It holds {len(equals)} notebooks. If they are several people's, unzip it."
+        )
     if len(best.answers.written) < len(course.settings.questions):
         best.doubts.extend(f"Could not read {name}: {problems[name]}." for name in meant[:5])
     return best

@@ -132,6 +132,8 @@ def _grade_and_report(
     )
     if out:
         print(f"  Open:   {out / 'report.html'}\n  Grades: {out / 'grades.csv'}")
+        if grades.superseded:
+            print(f"  Earlier versions of the files that changed: {_shown(grades.superseded)}")
         if book := grades.gradebook:
             heading = book.rows[0][book.column]
             print(f"  Upload: {out / 'upload.csv'} ({heading!r}, out of {book.points:g})")

@@ -95,9 +95,10 @@ def write_tree(root: Path, files: Files) -> None:
 
 
 def open_course(folder: str | os.PathLike[str] | None = None) -> Course:
-    """Open `folder`, else the course in the current folder, else the packaged one."""
+    """Open `folder`, else the course that the current folder is in, else the packaged one."""
     if folder is None:
-        folder = "." if Path(FILE_NAME).is_file() else DEFAULT
+        enclosing = [parent for parent in Path.cwd().parents if (parent / REFERENCE).is_file()]
+        folder = next((f for f in (Path.cwd(), *enclosing) if (f / FILE_NAME).is_file()), DEFAULT)
     root = Path(folder).resolve()
     if missing := [part for part in PARTS if part != FIGURES and not (root / part).exists()]:
         raise KitError(

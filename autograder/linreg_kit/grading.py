@@ -13,7 +13,8 @@ from tqdm import tqdm
 from .course import Course, open_course
 from .errors import KitError
 from .intake.gradebook import Gradebook, read_gradebook
-from .intake.platforms import Student, Submission, find_submissions
+from .intake.inputs import find_submissions
+from .intake.platforms import Student, Submission
 from .intake.roster import enrol, tell_apart
 from .marking import Marker
 from .outputs import tables
@@ -38,6 +39,8 @@ class Grades:
     # What confined the students' code, as a sentence.
     confinement: str
     gradebook: Gradebook | None
+    # Where this run put the earlier files that it changed or dropped.
+    superseded: Path | None
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return the rows and columns of grades.csv, with NaN for a blank score."""
@@ -78,7 +81,9 @@ def grade(
         not_work = frozenset([*book_path, *out_path, *(p for o in out_path for p in own_paths(o))])
         submissions = find_submissions(paths, not_work)
         if not submissions:
-            raise KitError(f"There are no submissions in {', '.join(map(str, paths))}.")
+            raise KitError(
+                f"There are no submissions in {', '.join(map(str, paths)) or 'the inputs'}."
+            )
         absent = enrol(submissions, book) if book else []
         missing = [Submission([Student(p.id, p.name, p.row)], []) for p in absent]
         tell_apart(submissions + missing)
@@ -113,9 +118,8 @@ def grade(
         for position, submission in enumerate(missing, len(submissions)):
             record(position, submission, Result("missing", file_notes=["Nothing was handed in."]))
         results = [result for row in rows for result in row]
-        if writer:
-            writer.finish(results, confinement)
-    return Grades(course, results, confinement, book)
+        superseded = writer.finish(results, confinement) if writer else None
+    return Grades(course, results, confinement, book, superseded)
 
 
 def _for_student(result: Result, submission: Submission, student: Student, locked: str) -> Result:

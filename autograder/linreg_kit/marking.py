@@ -18,6 +18,11 @@ from .results import CheckResult, QuestionResult, Result
 from .sandbox.client import Nursery
 from .suite import TestFile
 
+_NOTEWORTHY: dict[str | None, str] = {
+    BANNED: "relies on a banned library.",
+    "missing-package": "needs a package that the grader does not have.",
+}
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -39,7 +44,8 @@ class Marker:
 
     def _score(self, choice: Choice) -> Result:
         answers = choice.answers
-        unwritten = [file.name for file in self.suite if file.name not in answers.written]
+        defined = [name for name, written in answers.written.items() if not written.doubtful]
+        unwritten = [file.name for file in self.suite if file.name not in defined]
         in_markdown = _in_markdown(choice.notebook, unwritten)
         env = answers.env(in_markdown)
         # All public cases come first, so that no hidden input can colour what they report.
@@ -61,7 +67,9 @@ class Marker:
         stops = {name: error for (name, _), error in answers.stopped.items() if error.kind in STOPS}
         lost = [question.name for question in questions if question.score < question.possible]
         notes = [f"{name} {stops[name].message}." for name in lost if name in stops]
-        notes += [f"{q.name} relies on a banned library." for q in questions if q.mistake == BANNED]
+        notes += [
+            f"{q.name} {_NOTEWORTHY[q.mistake]}" for q in questions if q.mistake in _NOTEWORTHY
+        ]
         # The wall clock depends on how busy the machine was, so it alone must not settle a grade.
         clocked_out = any(stops[name].kind == "Backstop" for name in lost if name in stops)
         return Result(

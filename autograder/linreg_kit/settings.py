@@ -65,7 +65,7 @@ class Settings(_Section, frozen=True):
 
 
 def nearest(name: str, valid: Iterable[str]) -> str:
-    return get_close_matches(name, list(valid), n=1, cutoff=0)[0]
+    return get_close_matches(name.lower(), list(valid), n=1, cutoff=0)[0]
 
 
 def read_settings(path: Path) -> Settings:
@@ -73,6 +73,10 @@ def read_settings(path: Path) -> Settings:
         raw = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except ValueError as error:
         raise KitError(f"{path} is not valid JSON: {error}") from None
+    questions = raw.get("questions") if isinstance(raw, dict) else None
+    for name, points in questions.items() if isinstance(questions, dict) else ():
+        if points == 0:
+            raise KitError(f'{path}: "{name}" has 0 points. To leave it out, remove its line.')
     try:
         return msgspec.convert(raw, Settings)
     except msgspec.ValidationError as error:
@@ -111,6 +115,8 @@ def _explain(error: str) -> str:
         return f"{where} must be a {whole}number from {kind.ge} to {kind.le}."
     if isinstance(kind, inspect.LiteralType):
         return f"{where} must be one of: {', '.join(map(str, kind.values))}."
+    if where.startswith("banned_libraries["):
+        return f"{where} must be a name as it is imported, such as sklearn or scipy.stats."
     if isinstance(kind, inspect.BoolType):
         return f"{where} must be true or false."
     return f"{where}: {problem}." if where else f"{problem}."

@@ -108,7 +108,7 @@ def _test_file(otter: Any, name: str, points: float, defined: dict[str, Any]) ->
 
 def _refuse_circles(course: Course, file: TestFile) -> None:
     """A worker is given the source of these, so none may contain the answer under test."""
-    helpers = (helper.name for helper in file.question.spec.builds_on)
+    helpers = file.question.helpers
     if f"def {file.name}(" in course.reference.with_needs((*course.reference.provided, *helpers)):
         raise KitError(f"a function that it builds on, or a provided one, uses `{file.name}`.")
 

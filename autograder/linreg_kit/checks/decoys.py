@@ -4,6 +4,7 @@ A decoy goes along with whatever is done to it and yields no usable number. An a
 compares itself with a banned library therefore still passes, and one that relies on it cannot.
 """
 
+import dis
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -38,8 +39,10 @@ class Decoy:
         return (type("Base", (Decoy,), {"_library": library, "__init__": lambda *a, **k: None}),)
 
     def __iter__(self) -> Iterator["Decoy"]:
-        # Two, so that `figure, axes = plt.subplots()` works.
-        return iter((self, self))
+        # As many as the caller is unpacking, so that `_, (a, b, c) = plt.subplots(1, 3)` works.
+        caller = sys._getframe(1)
+        operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
+        return iter([self] * (count if operation == dis.opmap["UNPACK_SEQUENCE"] else 5))
 
     def __float__(self) -> float:
         return float("nan")

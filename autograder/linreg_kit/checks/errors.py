@@ -7,7 +7,7 @@ from .spec import Mistake, Spec
 
 # Reasons that need no example: kind -> (diagnosis, message).
 _ABOUT_THE_ANSWER = {
-    "NotWritten": ("not-written", "`{name}` is not written yet."),
+    "NotWritten": ("not-written", "`{name}` is not written yet, or no longer has that name."),
     "NotDefined": (
         "not-written",
         "`{name}` is not defined. Run its cell, fix any error that it shows, and keep the name.",

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from .attempt import attempt, attempt_examples, broken_helper, helpers_used, self_check
+from .attempt import attempt, attempt_examples, broken_helper, self_check
 from .compare import difference
+from .decoys import Decoy
 from .diagnose import Trial, diagnose
 from .errors import STOPS
 from .observe import Env, Function, plain
@@ -40,6 +41,10 @@ class Call:
     # These two are as in `Example`.
     if_first_wrong: tuple[str, str] | None = None
     minute: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.args, tuple):
+            raise TypeError(f'the arguments of "{self.label}" must be a tuple, such as (X,)')
 
     def suggests(self, diagnosis: str, hint: str) -> "Call":
         return replace(self, if_first_wrong=(diagnosis, hint))
@@ -76,12 +81,17 @@ class Question:
         tolerance: Tolerance | None = None,
         source: str = "",
     ) -> None:
+        if not all(isinstance(other, Question) for other in builds_on):
+            raise TypeError("builds_on takes questions, such as `predict.question`")
         settings = settings_beside(answer)
-        included = [other for other in builds_on if other.answer.__name__ in settings["questions"]]
         self.answer: Function = answer
         self.catalogue: list[tuple[str, str, Function]] = []
-        self._builds_on = included
-        self._helpers = {other.answer.__name__: other.answer for other in included}
+        # A question that the settings leave out has no public check, but still gets put right.
+        self.helpers: dict[str, Function] = {q.answer.__name__: q.answer for q in builds_on}
+        self._builds_on = [q for q in builds_on if q.answer.__name__ in settings["questions"]]
+        # An answer may print another's result without building on it. A decoy gives nothing away.
+        others = [name for name in settings["questions"] if name != answer.__name__]
+        self._all_replaced: dict[str, Any] = {**dict.fromkeys(others, Decoy()), **self.helpers}
         self._public_calls = examples
         self._examples: dict[Call, Example] = {}
         self._catalogued: dict[Call, Example] = {}
@@ -121,8 +131,9 @@ class Question:
         `hangs` even on tiny inputs, lets the grader skip retries that could not help."""
         self.credit_note.data = NO_CREDIT_NEEDED
         self._explained = None
-        self._suspects = {name: f for name, f in self._helpers.items() if name not in right}
+        self._suspects = {name: f for name, f in self.helpers.items() if name not in right}
         self._hangs = hangs
+        self._rescued_by: Mapping[str, Function] = {}
 
     def check_examples(self, env: Env) -> None:
         """The public case: what `grader.check` runs."""
@@ -162,7 +173,7 @@ class Question:
             return (call, trial) if also and not also(trial.outcome.value) else None
 
         # Either run earns the case, so start with the one that earned the last.
-        if self.credit_note != NO_CREDIT_NEEDED and self._suspects and not run(self._suspects):
+        if self._rescued_by and not run(self._rescued_by):
             return
         own = helped = run({})
         if own is None:
@@ -172,21 +183,26 @@ class Question:
             if self._suspects:
                 helped = run(helpers := self._suspects)
             # A right helper can still cause an error, by being slow or by returning a list.
-            if helped and _error_kind(helped[1]) and helpers != self._helpers and not self._hangs:
-                helped = run(helpers := self._helpers)
+            if helped and _error_kind(helped[1]) and not self._hangs:
+                helped = run(helpers := self._all_replaced)
         if helped is None:
-            self._note_credit(env, own[1])
+            self._note_credit(env, own[1], helpers)
             return
         self._explained = self._explained or self._explain(env, own, helped, helpers)
         raise Mistake(str(self._explained), self._explained.diagnosis)
 
-    def _note_credit(self, env: Env, failed: Trial) -> None:
+    def _note_credit(self, env: Env, failed: Trial, helpers: Mapping[str, Function]) -> None:
+        self._rescued_by = helpers
         if self.credit_note == NO_CREDIT_NEEDED:
-            used = helpers_used(self.spec, [failed]) or self.spec.builds_on
+            used = [name for name in helpers if name in failed.outcome.reads]
+            used = used or list(self.helpers or helpers)
             culprit = broken_helper(env, self.spec, [failed])
-            names = f"`{culprit}`" if culprit else " and ".join(f"`{h.name}`" for h in used)
+            bystanders = [name for name in used if name not in self.helpers]
+            names = " and ".join(
+                f"`{name}`" for name in ([culprit] if culprit else bystanders or used)
+            )
             self.credit_note.data = (
-                f"Follow-through credit: `{self.spec.name}` was checked again with the earlier "
+                f"Follow-through credit: `{self.spec.name}` was checked again with the other "
                 "functions put right, and you keep the points that it then earned. "
                 f"Fix {names} first."
             )
@@ -213,10 +229,21 @@ class Question:
             expected = call.expected
             if expected is None:
                 expected = self.answer(*call.args, **call.kwargs)
+            self._require_names(expected)
             self._examples[call] = Example(
                 call.label, call.args, call.kwargs, expected, {}, call.if_first_wrong, call.minute
             )
         return self._examples[call]
+
+    def _require_names(self, expected: Any) -> None:
+        """Messages use these names, so a missing one would surface only on a wrong answer."""
+        parts = expected if isinstance(expected, tuple) else ()
+        if len(parts) != len(self._outline.parts):
+            raise TypeError(f"the result has {len(parts)} parts; name each in Question(parts=...)")
+        for part in parts or (expected,):
+            entry = part[0] if isinstance(part, list) and part else None
+            if isinstance(entry, tuple) and len(entry) != len(self._outline.columns):
+                raise TypeError("name each column of the list of tuples in Question(columns=...)")
 
     def _with_catalogue(self, call: Call) -> Example:
         if call not in self._catalogued:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 from bs4.dammit import UnicodeDammit
@@ -18,6 +19,7 @@ from ..errors import Unreadable
 from ..settings import Limits
 
 MB = 2**20
+MAX_NAME = 255
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = re.compile(
     r"(?i)\.(?!ipynb_checkpoints$).*|__MACOSX|__pycache__|venv|site-packages|node_modules"
@@ -42,7 +44,7 @@ class Entry:
 
     @property
     def is_zip(self) -> bool:
-        return self.name.lower().endswith(".zip")
+        return bool(re.search(r"(?i)\.zip\b", self.parts[-1]))
 
     def read(self, limit_mb: int) -> bytes:
         if self.size > limit_mb * MB:
@@ -63,8 +65,8 @@ def to_text(data: bytes) -> str:
     return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
-def _tidy(name: bytes) -> str:
-    return unicodedata.normalize("NFC", to_text(name))
+def tidy_name(name: bytes | str) -> str:
+    return unicodedata.normalize("NFC", to_text(os.fsencode(name)))
 
 
 def _archive(path: Path) -> zipfile.ZipFile:
@@ -79,7 +81,7 @@ def _opened(path: Path, process: int, modified: int) -> zipfile.ZipFile:
 
 def file_entry(path: Path) -> Entry:
     hazard = "" if path.is_file() else "is not an ordinary file"
-    return Entry((_tidy(os.fsencode(path.name)),), path.stat().st_size, path, hazard=hazard)
+    return Entry((tidy_name(path.name),), path.stat().st_size, path, hazard=hazard)
 
 
 def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> Iterator[Entry]:
@@ -96,7 +98,7 @@ def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> Iterato
                 inside = [
                     p for p in path.iterdir() if not _CLUTTER.fullmatch(p.name) and p not in skip
                 ]
-                pending += [(p, (*parts, _tidy(os.fsencode(p.name)))) for p in sorted(inside)[::-1]]
+                pending += [(p, (*parts, tidy_name(p.name))) for p in sorted(inside)[::-1]]
                 if len(parts) == 1 and not inside:
                     yield Entry((*parts, ""), 0, path)
         except OSError as error:
@@ -110,17 +112,18 @@ def zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
         members = (_archive(source) if isinstance(source, Path) else source).infolist()
     except (*_ZIP_ERRORS, OSError):
         raise Unreadable("the zip is damaged or ends early") from None
-    entries = []
+    entries, folders = [], set()
     for position, member in enumerate(members):
         # Many tools write UTF-8 names without setting the flag that says so.
-        name = _tidy(
+        name = tidy_name(
             member.filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437", "replace")
         )
-        parts = tuple(part for part in re.split(r"[/\\]", name) if part not in ("", "."))
+        parts = tuple(part[:MAX_NAME] for part in re.split(r"[/\\]", name) if part not in ("", "."))
         hazard = ""
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
             hazard = "is a path that escapes the archive"
         elif name.endswith(("/", "\\")) or any(map(_CLUTTER.fullmatch, parts)):
+            folders.add(tuple(takewhile(lambda part: not _CLUTTER.fullmatch(part), parts))[:2])
             continue
         elif stat.S_ISLNK(member.external_attr >> 16):
             hazard = "is a link"
@@ -130,7 +133,9 @@ def zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
             hazard = "uses a compression method other than zip's usual one"
         if parts:
             entries.append(Entry(parts, member.file_size, source, position, hazard))
-    return entries
+    # A student's folder that holds nothing usable must still get its row.
+    folders -= {entry.parts[:depth] for entry in entries for depth in (1, 2)}
+    return entries + [Entry((*parts, ""), 0, source) for parts in sorted(folders) if parts]
 
 
 def unpacked(entries: list[Entry], limits: Limits) -> list[Entry]:

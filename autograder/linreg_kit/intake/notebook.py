@@ -1,5 +1,6 @@
 """Reads the cells of a notebook or script. Outputs are skipped without being decoded."""
 
+import codecs
 import re
 from dataclasses import dataclass
 
@@ -15,11 +16,14 @@ MAX_WRITTEN_ANSWER = 5000
 PLACEHOLDER = "*Replace this line with your answer.*"
 # The lesson's prompts start like this. The text survives a loss of the cells' metadata.
 _PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
-_NOT_JSON_NUMBER = re.compile(r"(?m)(NaN|-?Infinity)(?=,?\r?$)")
+_NOT_JSON_NUMBER = re.compile(rb"(?m)(NaN|-?Infinity)(?=,?\r?$)")
 _HALF_A_CHARACTER = re.compile(
-    r"\\u[dD](?i:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)"
+    rb"\\u[dD](?i:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)"
 )
-_NOT_JSON = (msgspec.DecodeError, UnicodeError, RecursionError)
+# Colab's scripts turn a whole `%%time` cell into comments.
+_COMMENTED_CELL = re.compile(r"(?m)^# %%(?:time|capture)\b.*((?:\n#.*)+)")
+_NOT_JSON = (msgspec.DecodeError, RecursionError)
+_OPENS_AN_OBJECT = re.compile(rb'\s*\{\s*("|$)')
 _SIGNATURES = {
     b"%PDF": "it is a PDF, not a notebook",
     b"PK": "it is a damaged zip, or an office document",
@@ -90,23 +94,33 @@ def _from_other_forms(name: str, data: bytes) -> Notebook:
     for signature, cause in _SIGNATURES.items():
         if data[:100].lstrip().startswith(signature):
             raise Unreadable(cause)
-    text = to_text(data)
-    if not text or text.isspace():
-        raise Unreadable("the file is empty")
-    if not re.match(r'\s*\{\s*("|$)', text):
-        if re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text):
-            return Notebook([Cell(0, _with_plain_line_ends(text))], [])
-        raise Unreadable("it is not a notebook or a Python script")
+    # Text can take four times the memory of its bytes, so it is made only where needed.
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if not _OPENS_AN_OBJECT.match(data):
+        text = to_text(data)
+        if not text or text.isspace():
+            raise Unreadable("the file is empty")
+        data = text.encode()
+        if not _OPENS_AN_OBJECT.match(data):
+            return _from_script(name, _with_plain_line_ends(text))
+    # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
+    data = _HALF_A_CHARACTER.sub(rb"\\ufffd", _NOT_JSON_NUMBER.sub(b"null", data))
     try:
-        # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
-        return _from_json(_HALF_A_CHARACTER.sub(r"\\ufffd", _NOT_JSON_NUMBER.sub("null", text)))
+        return _from_json(data)
     except _NOT_JSON as error:
         if "truncated" in str(error):
             raise Unreadable("the file ends early, as after a broken upload") from None
         raise Unreadable(f"the notebook is damaged ({error})") from None
 
 
-def _from_json(content: bytes | str) -> Notebook:
+def _from_script(name: str, text: str) -> Notebook:
+    if not (re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text)):
+        raise Unreadable("it is not a notebook or a Python script")
+    code = _COMMENTED_CELL.sub(lambda cell: re.sub(r"\n# ?", "\n", cell[1]), text)
+    return Notebook([Cell(0, code)], [])
+
+
+def _from_json(content: bytes) -> Notebook:
     parsed = msgspec.json.decode(content, type=_Notebook)
     if parsed.cells is None and not parsed.worksheets:
         raise Unreadable("it is JSON, but not a notebook")
@@ -120,7 +134,7 @@ def _from_json(content: bytes | str) -> Notebook:
         if len(raw) > 2 * MAX_CODE_CHARACTERS:
             source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
         else:
-            source = "".join(_SOURCE.decode(raw) or "")
+            source = "".join(_SOURCE.decode(to_text(bytes(raw))) or "")
         kept = notebook.code if is_code else notebook.prose
         kept.append(Cell(number, _with_plain_line_ends(source)))
     return notebook

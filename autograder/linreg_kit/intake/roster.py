@@ -9,6 +9,7 @@ from .gradebook import Gradebook, Person
 from .platforms import Student, Submission
 
 _TEST_STUDENT = ("student, test", "test student")
+_GROUP = re.compile(r"(?i)gr(ou|u|oe)p|team|[ée]quip|ryhmä|skupina|групп|グループ|小组|그룹")
 _LATE = re.compile(r"\blate\b")
 _IDENTITY = re.compile(r"(?i)\bid\b|login|user|mail")
 
@@ -36,14 +37,15 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
     by_id = {person.id: person for person in gradebook.people}
     marked_late = {p.row for p in gradebook.people if _LATE.search(p.details.get("Status", ""))}
     by_identity: dict[str, list[Person]] = defaultdict(list)
-    by_group: dict[str, list[Person]] = defaultdict(list)
+    # By squashed name, then by the name as written, since two groups can squash alike.
+    groups: dict[str, dict[str, list[Person]]] = defaultdict(lambda: defaultdict(list))
     for person in gradebook.people:
         known_as = {_squashed(person.name), _squashed("".join(person.name.split(",")[::-1]))}
         for heading, cell in person.details.items():
             if _IDENTITY.search(heading) or "@" in cell:
                 known_as |= {_key(cell), _key(cell.partition("@")[0])}
-            elif cell and heading.lower() != "section":
-                by_group[_squashed(cell)].append(person)
+            elif cell and _GROUP.search(heading):
+                groups[_squashed(cell)][cell].append(person)
         for name in known_as - {""}:
             by_identity[name].append(person)
 
@@ -55,7 +57,8 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
             return found if len(found) == 1 else []
         if person and _squashed(person.name) == _squashed(student.name):
             return [person]
-        if members := by_group.get(_squashed(student.name)):
+        alike = groups.get(_squashed(student.name), {})
+        if members := next(iter(alike.values())) if len(alike) == 1 else alike.get(student.name):
             # Canvas files a group's work under one member, whatever the gradebook says of them.
             filed_under = [person] if person and gradebook.platform == "canvas" else []
             return members + [one for one in filed_under if one not in members]
@@ -80,8 +83,9 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
                 for p in people
             ] or [student]
             if not people:
+                anonymous = " (its id is anonymous)" * (submission.platform == "canvas-anonymous")
                 submission.doubts.append(
-                    f"the gradebook has no row for {student.id}, so upload.csv has none"
+                    f"the gradebook has no row for {student.id}{anonymous}, so upload.csv has none"
                 )
         submission.students = students
         submission.late |= any(student.row in marked_late for student in students)

@@ -1,5 +1,6 @@
-"""An output folder whose files change together, and in which nothing is ever deleted."""
+"""An output folder whose files change together, and in which nothing is ever lost."""
 
+import filecmp
 import itertools
 import json
 import os
@@ -67,35 +68,37 @@ class OutputFolder:
         (self._staging / name).parent.mkdir(exist_ok=True)
         return self._staging / name
 
-    def commit(self) -> None:
+    def commit(self) -> Path | None:
+        """Return where the earlier files that this run changes or drops were put, if any were."""
         inside = [name for name in self._earlier if ".." not in name and not os.path.isabs(name)]
         present = {name for name in inside if (self._root / name).is_file()}
-        stale = sorted(
-            n for n in present - set(self._written) if self._root / n not in self._inputs
-        )
+        written = set(self._written)
+        stale = {name for name in present - written if self._root / name not in self._inputs}
+        changed = {
+            name
+            for name in present & written
+            if not filecmp.cmp(self._root / name, self._staging / name, shallow=False)
+        }
         # All that needs disk space is done before the first earlier file is touched.
-        for name, files in (("during", present | set(self._written)), ("after", self._written)):
+        for name in stale | changed:
+            (self._staging / SUPERSEDED / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(self._root / name, self._staging / SUPERSEDED / name)
+        for name, files in (("during", present | written), ("after", written)):
             manifest = json.dumps({"format": FORMAT, "files": sorted(files)}, indent=0)
             (self._staging / name).write_text(manifest, encoding="utf-8")
-        for folder in {Path(name).parent for name in self._written}:
-            (self._root / folder).mkdir(exist_ok=True)
-        shelf = self._shelf(stale, present) if stale else self._root
+        shelves = (self._root / SUPERSEDED / str(number) for number in itertools.count(1))
+        shelf = next(path for path in shelves if not path.exists()) if stale | changed else None
+        for path in [self._root / name for name in written] + ([shelf] if shelf else []):
+            path.parent.mkdir(exist_ok=True)
         with _uninterrupted():
+            if shelf:
+                os.replace(self._staging / SUPERSEDED, shelf)
             os.replace(self._staging / "during", self._root / MANIFEST)
             for name in stale:
-                os.replace(self._root / name, shelf / name)
+                (self._root / name).unlink()
             for name in self._written:
                 os.replace(self._staging / name, self._root / name)
             os.replace(self._staging / "after", self._root / MANIFEST)
-
-    def _shelf(self, stale: list[str], present: set[str]) -> Path:
-        """Make a home for results that this run does not replace, with their class's tables."""
-        shelves = (self._root / SUPERSEDED / str(number) for number in itertools.count(1))
-        shelf = next(path for path in shelves if not path.exists())
-        for folder in {Path(name).parent for name in stale}:
-            (shelf / folder).mkdir(parents=True, exist_ok=True)
-        for name in present.intersection(CLASS_FILES).difference(stale):
-            shutil.copy(self._root / name, shelf / name)
         return shelf
 
 

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from ..intake.gradebook import Gradebook
 from ..intake.platforms import Submission
@@ -66,16 +67,18 @@ class ClassWriter:
             name = submission.folder.partition("_")[0]
             self._for_moodle[submission.folder] = replace(results[0], name=name, student="")
 
-    def finish(self, results: Sequence[Result], confinement: str) -> None:
+    def finish(self, results: Sequence[Result], confinement: str) -> Path | None:
         if self._for_moodle:
             path = self._folder.path_for("moodle_feedback.zip")
-            with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            with zipfile.ZipFile(path, "w") as archive:
                 for folder, result in sorted(self._for_moodle.items()):
                     page = pages.feedback_page(self._settings, result)
-                    archive.writestr(f"{folder}assignsubmission_file/feedback.html", page)
+                    # With no date, an unchanged class gives an unchanged zip.
+                    member = zipfile.ZipInfo(f"{folder}assignsubmission_file/feedback.html")
+                    archive.writestr(member, page, zipfile.ZIP_DEFLATED)
         if self._gradebook:
             self._write("upload.csv", self._gradebook.filled_in(self._shares))
         report = pages.report_page(self._settings, results, self._names, confinement)
         self._write("report.html", report)
         self._write("grades.csv", tables.grades_csv(self._settings, results))
-        self._folder.commit()
+        return self._folder.commit()

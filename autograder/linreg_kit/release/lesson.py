@@ -1,11 +1,15 @@
 """Renders solutions/lesson.md as the student notebook or as the solved one."""
 
+import ast
 import re
+import traceback
+from collections.abc import Collection
 from typing import Any
 
 import jinja2
 import jupytext
 import nbformat
+from IPython.core.inputtransformer2 import TransformerManager
 
 from ..course import LESSON, Course
 from ..errors import KitError
@@ -17,6 +21,15 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 _ONLY_A_CHECK = re.compile(r"grader\.check(_all)?\(.*\)")
+
+
+def _refuse_slips(code: str, questions: Collection[str]) -> None:
+    try:
+        ast.parse(TransformerManager().transform_cell(code))
+    except SyntaxError as error:
+        raise KitError(f"{LESSON} has a syntax error in: {(error.text or code).strip()}") from None
+    for name in set(re.findall(r"""grader\.check\(["'](\w+)""", code)) - set(questions):
+        raise KitError(f'{LESSON} checks "{name}". Did you mean "{nearest(name, questions)}"?')
 
 
 def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
@@ -32,6 +45,12 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
         stubs[name] = course.solution(name) if solved else reference.stub(name)
         return stubs[name]
 
+    def has(*names: str) -> bool:
+        for name in set(names) - reference.functions.keys():
+            suggestion = nearest(name, reference.functions)
+            raise KitError(f'{LESSON} asks has("{name}"). Did you mean "{suggestion}"?')
+        return all(name in questions for name in names)
+
     # Jinja's usual braces would clash with LaTeX's.
     jinja = jinja2.Environment(
         "<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True, undefined=jinja2.StrictUndefined
@@ -42,7 +61,7 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
             release_url=course.settings.release_url,
             banned=course.settings.banned_libraries,
             points={name: f"{points:g}" for name, points in questions.items()},
-            has=lambda *names: all(name in questions for name in names),
+            has=has,
             figures=figures,
             solved=solved,
             stub=stub,
@@ -50,8 +69,9 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
             answer_cell=f"<!-- #region -->\n{PLACEHOLDER}\n<!-- #endregion -->",
         )
     except (jinja2.TemplateError, UnicodeError) as error:
-        line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise KitError(f"{LESSON}{line}: {error}") from None
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename in ("<template>", "<unknown>")]
+        raise KitError(f"{LESSON}{f', line {lines[-1]}' if lines else ''}: {error}") from None
     cells = jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells
     cells = [cell for cell in cells if cell.source.strip()]
     for name in questions:
@@ -60,6 +80,8 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
     for number, cell in enumerate(cells, 1):
         cell.id, cell.source = f"cell-{number}", cell.source.strip("\n")
         cell.metadata.pop("lines_to_next_cell", None)
+        if cell.cell_type == "code":
+            _refuse_slips(cell.source, questions)
         if _ONLY_A_CHECK.fullmatch(cell.source):
             # Stock Otter would otherwise grade a question here, before any later fix has run.
             cell.metadata.setdefault("tags", []).append("otter_ignore")

@@ -74,11 +74,12 @@ def _spec_source(spec: Spec) -> str:
         "    examples=[",
     ]
     for example in spec.examples:
+        expected = rounded(example.expected, digits, noise=0 if example.minute else NOISE)
         lines += [
             f"        Example(\n            {example.label!r},",
             f"            ({''.join(argument(arg) + ', ' for arg in example.args)}),",
             f"            {dict(example.kwargs)!r},",
-            f"            expected={rounded(example.expected, digits, NOISE * (not example.minute))!r},",
+            f"            expected={expected!r},",
             f"            wrong={rounded(example.wrong, WRONG_DIGITS)!r},",
             f"            if_first_wrong={example.if_first_wrong!r},",
             f"            minute={example.minute},\n        ),",

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from ..checks.observe import Arguments, Env, Error, Outcome, Remote, plain, printable
+from ..checks.decoys import Decoy
+from ..checks.observe import Arguments, Env, Error, Function, Outcome, Remote, plain, printable
 from ..course import Course
 from ..errors import Unreadable
 from .client import Allowance, Nursery, Stopped, Worker
@@ -19,23 +20,26 @@ LARGE_ARGUMENT = 4000
 _Replies: Any = Annotated[list[Outcome], Meta(min_length=1)]
 _NAME = re.compile(r"[\w.]{1,60}")
 _PLACE = re.compile(r"(cell \d{1,4}, )?line \d{1,4}")
-# A worker is known by the right helpers that it was given. The main one has none.
-_Role = tuple[str, ...]
-_MAIN: _Role = ()
+# A worker is known by the functions that it has right, and those that are decoys in it.
+_Role = tuple[tuple[str, ...], tuple[str, ...]]
+_MAIN: _Role = ((), ())
 
 
 class Answers:
     def __init__(
         self, nursery: Nursery, course: Course, cells: Sequence[Cell], parsing: Allowance
     ) -> None:
-        """`parsing` is the time that the whole submission may spend on having its code parsed."""
-        self._nursery, self._course, self._cells, self._parsing = nursery, course, cells, parsing
+        """`parsing` is the time for finding the answers in all of a submission's notebooks."""
+        self._nursery, self._course, self._cells = nursery, course, cells
         self._workers: dict[_Role, Worker] = {}
         self._allowances: dict[tuple[str, bool], Allowance] = {}
         self._out_of_memory: Counter[tuple[str, bool]] = Counter()
         # By question and whether it had helpers: why it gives no result, without asking again.
         self.stopped: dict[tuple[str, bool], Error] = {}
-        self.written = self._start(_MAIN)
+        try:
+            self.written = self._start(_MAIN, parsing)
+        except Stopped:
+            raise Unreadable("its code is too large or too tangled to parse") from None
 
     def close(self) -> None:
         while self._workers:
@@ -43,12 +47,12 @@ class Answers:
 
     def env(self, absent: Mapping[str, Error]) -> Env:
         """Return what the tests see. `absent` gives reasons for answers that were not found."""
-        for name in self._course.settings.questions.keys() - self.written.keys():
+        for name in self._course.settings.questions.keys() - (self.written.keys() - absent.keys()):
             self.stopped[name, False] = absent.get(name, Error("NotWritten"))
         return {name: Proxy(self, name) for name in self._course.settings.questions}
 
     def observe(
-        self, name: str, calls: Sequence[Arguments], helpers: Sequence[str]
+        self, name: str, calls: Sequence[Arguments], helpers: Mapping[str, Function]
     ) -> Iterator[Outcome]:
         key, done = (name, bool(helpers)), 0
         while done < len(calls) and key not in self.stopped:
@@ -59,12 +63,15 @@ class Answers:
             yield from outcomes
         yield from (Outcome(error=self.stopped[key]) for _ in calls[done:])
 
-    def _ask(self, name: str, batch: list[Arguments], helpers: Sequence[str]) -> list[Outcome]:
-        key, role = (name, bool(helpers)), tuple(helpers)
-        if role not in self._workers:
-            self._start(role)
+    def _ask(
+        self, name: str, batch: list[Arguments], helpers: Mapping[str, Function]
+    ) -> list[Outcome]:
+        decoys = tuple(other for other, helper in helpers.items() if isinstance(helper, Decoy))
+        key, role = (name, bool(helpers)), (tuple(h for h in helpers if h not in decoys), decoys)
         allowance = self._allowances.setdefault(key, Allowance.of(self._course.settings.limits))
         try:
+            if role not in self._workers:
+                self._start(role, allowance)
             replies = self._workers[role].ask("call", _Replies, allowance, name=name, calls=batch)
         except Stopped as stop:
             del self._workers[role]
@@ -80,42 +87,41 @@ class Answers:
                 self.stopped[key] = error
         return outcomes
 
-    def _start(self, role: _Role) -> dict[str, Written]:
+    def _start(self, role: _Role, allowance: Allowance) -> dict[str, Written]:
         for other in [other for other in self._workers if _MAIN not in (other, role)]:
             self._workers.pop(other).close()
-        reference = self._course.reference
+        reference, (helpers, decoys) = self._course.reference, role
         worker = self._workers[role] = self._nursery.worker()
-        try:
-            return worker.ask(
-                "load",
-                dict[str, Written],
-                self._parsing,
-                cells=self._cells,
-                questions=list(self._course.settings.questions),
-                supplied=reference.with_needs((*reference.provided, *role)),
-                provided=reference.provided,
-                helpers=role,
-                stopped=[
-                    other
-                    for (other, helped), error in self.stopped.items()
-                    if not helped and error.kind not in ("NotWritten", "Markdown")
-                ],
-            )
-        except Stopped:
-            self.close()
-            raise Unreadable("its code is too large or too tangled to parse") from None
+        return worker.ask(
+            "load",
+            dict[str, Written],
+            allowance,
+            cells=self._cells,
+            questions=list(self._course.settings.questions),
+            supplied=reference.with_needs((*reference.provided, *helpers)),
+            provided=reference.provided,
+            helpers=helpers,
+            decoys=decoys,
+            stopped=[
+                other
+                for (other, helped), error in self.stopped.items()
+                if not helped and error.kind not in ("NotWritten", "Markdown")
+            ],
+        )
 
 
 class Proxy(Remote):
     def __init__(self, answers: Answers, name: str) -> None:
         self._answers, self._name = answers, name
 
-    def observe(self, calls: Sequence[Arguments], helpers: Sequence[str] = ()) -> Iterator[Outcome]:
+    def observe(
+        self, calls: Sequence[Arguments], helpers: Mapping[str, Function]
+    ) -> Iterator[Outcome]:
         return self._answers.observe(self._name, calls, helpers)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Serve an ordinary Otter case, which calls the answer and asserts for itself."""
-        (outcome,) = self.observe([(args, kwargs)])
+        (outcome,) = self.observe([(args, kwargs)], {})
         if error := outcome.error:
             raise AssertionError(f"`{self._name}` gave no result: {error.kind} {error.message}")
         return outcome.value

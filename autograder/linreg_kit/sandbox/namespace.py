@@ -15,7 +15,7 @@ from typing import Any
 
 from ..checks.decoys import Decoy
 from ..checks.observe import Env, kind_of_variable
-from .statements import Kind, Program, Statement, file_name
+from .statements import Binder, Kind, Program, Statement, file_name
 
 _UNBOUND: Any = object()
 
@@ -63,26 +63,15 @@ class Namespace:
         raise NotImplementedError(f"{name} is not written yet")
 
     def resolve(self, name: str, user: Statement) -> Any:
-        # A function body sees the notebook's last definitions; other code, those above it.
         in_function = Kind.DEFINITION in user.binds.values()
-        if name in self._questions:
+        if name in self._questions or name in self._forced:
             self.reads[name] = "function"
             if name in self._forced:
                 return self._forced[name]
             if in_function:
                 return self.answer(name)
-
-        def preference(pair: tuple[Kind, Statement]) -> tuple[int, ...]:
-            kind, (cell, order) = pair[0], pair[1].position
-            if not in_function and kind == Kind.DEFINITION:
-                kind = Kind.IMPORT
-            above = pair[1].position < user.position or (in_function and cell == user.position[0])
-            return (kind, 0, -cell, -order) if above or not kind else (kind, 1, cell, order)
-
         missing = None
-        for kind, statement in sorted(self._program.binders(name), key=preference):
-            if kind >= Kind.BROKEN and name in self._defaults:
-                break
+        for kind, statement in self._candidates(name, user, in_function):
             try:
                 value = self._value(name, statement)
             except (Exception, SystemExit) as error:
@@ -111,6 +100,35 @@ class Namespace:
         else:
             self.reads[getattr(cause, "name", None) or name] = "missing"
         return Decoy()
+
+    def _candidates(self, name: str, user: Statement, in_function: bool) -> list[Binder]:
+        """Order the statements that bind `name` by how likely `user` is to mean them."""
+        above: list[Binder] = []
+        below: list[Binder] = []
+        for kind, statement in self._program.binders(name):
+            same_cell = in_function and statement.cell is user.cell
+            (above if statement.position < user.position or same_cell else below).append(
+                (kind, statement)
+            )
+        # Code beats data, and then the nearest wins.
+        above.reverse()
+        above = sorted(above, key=lambda pair: max(pair[0], Kind.IMPORT))
+        # A later `def` with the same parameters is a correction. Any other is a reuse of the name.
+        corrections = [
+            (kind, later)
+            for kind, later in reversed(below)
+            if in_function
+            and above
+            and kind == above[0][0] == Kind.DEFINITION
+            and later.parameters == above[0][1].parameters
+            and not any(f"def {question}(" in later.cell.source for question in self._questions)
+        ]
+        if name in self._defaults:
+            imports = [pair for pair in below if pair[0] == Kind.IMPORT]
+            return corrections + [pair for pair in above if pair[0] < Kind.BROKEN] + imports
+        return corrections + sorted(
+            above + below, key=lambda pair: max(pair[0], Kind.NESTED_IMPORT)
+        )
 
     def _value(self, name: str, statement: Statement) -> Any:
         """Run `statement` if it has not run, and return what it bound to `name`."""

@@ -72,8 +72,7 @@ def try_escapes(nursery: Nursery, course: Course) -> tuple[list[str], set[str]]:
         }
         source = "def attempt(code, targets):\n    exec('import os, socket; ' + code, targets)"
         allowance = Allowance(cpu_seconds=30, wall_seconds=60)
-        nothing = {"supplied": "", "provided": [], "helpers": [], "stopped": []}
-        worker.ask("load", dict, allowance, cells=[Cell(1, source)], questions=[], **nothing)
+        worker.ask("load", dict, allowance, cells=[Cell(1, source)], questions=[])
         attempts = {**ESCAPES, "work": ORDINARY_WORK}
         calls = [([code, targets], {}) for code in attempts.values()]  # type: ignore[var-annotated]
         outcomes = worker.ask("call", list[Outcome], allowance, name="attempt", calls=calls)

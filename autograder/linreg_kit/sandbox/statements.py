@@ -19,6 +19,10 @@ MAX_CONTINUATION = 200
 
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINES = re.compile(r"(?m)^\s*(?:def|Def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b")
+_TIMED = re.compile(r"(?m)(^[ \t]*|= *)%time +")
+_WORTH_PARSING = re.compile(
+    r"""=|\b([Dd]ef|class|import|as|append|extend|update)\b|'''|\"\"\"|[(\[{]\s*$"""
+)
 _UNFINISHED = re.compile(r"never closed|unterminated triple|EOF")
 # Every word that a cell could be binding: all but those that are only called or quoted.
 _MAY_BIND = re.compile(
@@ -49,12 +53,21 @@ class Statement:
     def source(self) -> str:
         return "\n".join(self.cell.source.split("\n")[self.lines[0] - 1 : self.lines[1]])
 
+    @property
+    def parameters(self) -> list[str]:
+        nodes = ast.walk(self.node) if isinstance(self.node, ast.AST) else ()
+        found = next((node for node in nodes if isinstance(node, ast.arguments)), None)
+        return [argument.arg for argument in found.posonlyargs + found.args] if found else []
+
     @cached_property
     def binds(self) -> dict[str, Kind]:
         if isinstance(self.node, SyntaxError):
             return {a or b: Kind.BROKEN for a, b in _DEFINES.findall(self.source)}
         # Where a statement binds a name in several ways, the preferred kind is written last.
         return dict(sorted(_bindings(self.node, nested=False), key=lambda pair: -pair[1]))
+
+
+Binder = tuple[Kind, Statement]
 
 
 def file_name(cell: Cell) -> str:
@@ -68,9 +81,9 @@ class Program:
         self.cells = cells
         self._statements: dict[int, list[Statement]] = {}
         self._may_bind: dict[int, set[str]] = {}
-        self._binders: dict[str, list[tuple[Kind, Statement]]] = {}
+        self._binders: dict[str, list[Binder]] = {}
 
-    def binders(self, name: str) -> list[tuple[Kind, Statement]]:
+    def binders(self, name: str) -> list[Binder]:
         """Return the statements that bind `name`, in notebook order. `*` finds star imports."""
         if name not in self._binders:
             self._binders[name] = []
@@ -146,7 +159,7 @@ def _pieces(source: str, skipped_lines: int, file: str) -> Iterator[Piece]:
 
 def _without_magics(source: str) -> str:
     try:
-        return str(TransformerManager().transform_cell(source))
+        return str(TransformerManager().transform_cell(_TIMED.sub(r"\1", source)))
     except Exception:
         # IPython gives up on some broken code. The syntax error is then reported as it stands.
         return source
@@ -190,6 +203,10 @@ def _salvage(source: str, skipped_lines: int, file: str) -> Iterator[Piece]:
     index = 0
     while index < len(starts) - 1:
         start, reached = starts[index], index + 1
+        # Pasted output can run to thousands of lines, none of which binds a name.
+        if not _WORTH_PARSING.search("\n".join(lines[start : starts[reached]])):
+            index = reached
+            continue
         result = _parse("\n".join(lines[start : starts[reached]]), skipped_lines + start, file)
         attempt = result
         for end in range(index + 2, min(len(starts), index + MAX_CONTINUATION)):

@@ -59,6 +59,8 @@ class Written:
     code: str
     # Equal for two answers that differ only in layout and comments.
     fingerprint: str
+    # It is an assignment, which may store a result and not a function.
+    doubtful: bool
 
 
 def _pack_array(value: Any) -> Any:

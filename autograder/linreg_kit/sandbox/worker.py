@@ -1,15 +1,16 @@
 """The life of one worker: confine itself, then answer requests until the grader hangs up."""
 
-import ast
 import hashlib
 import linecache
 import os
 import tempfile
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, BinaryIO
 
 import msgspec
 
+from ..checks.decoys import Decoy
 from ..checks.observe import Arguments, Env, observe, stand_in
 from . import wire
 from .confine import Guards
@@ -26,10 +27,11 @@ class Session:
         self,
         cells: list[dict[str, Any]],
         questions: list[str],
-        supplied: str,
-        provided: list[str],
-        helpers: list[str],
-        stopped: list[str],
+        supplied: str = "",
+        provided: Sequence[str] = (),
+        helpers: Sequence[str] = (),
+        decoys: Sequence[str] = (),
+        stopped: Sequence[str] = (),
     ) -> dict[str, wire.Written]:
         """Take a notebook and say which answers it holds. None of its code runs yet.
 
@@ -45,7 +47,7 @@ class Session:
         right: Env = {}
         exec(supplied, right)
         self._provided = {name: right[name] for name in provided}
-        self._forced = {name: _refusal(name) for name in stopped}
+        self._forced = {name: _refusal(name) for name in stopped} | dict.fromkeys(decoys, Decoy())
         self._forced |= {name: stand_in(right[name], self._parameters(name)) for name in helpers}
         return {name: written for name in questions if (written := self._written(name))}
 
@@ -75,12 +77,7 @@ class Session:
         return replies
 
     def _parameters(self, name: str) -> list[str]:
-        for statement in self._program.answers(name)[:1]:
-            nodes = ast.walk(statement.node) if isinstance(statement.node, ast.AST) else ()
-            for node in nodes:
-                if isinstance(node, ast.arguments):
-                    return [argument.arg for argument in node.posonlyargs + node.args]
-        return []
+        return next((statement.parameters for statement in self._program.answers(name)), [])
 
     def _written(self, name: str) -> wire.Written | None:
         best = self._program.answers(name)[:1]
@@ -96,7 +93,11 @@ class Session:
         bare = "".join(
             "".join(line.partition("#")[0].split()) for line in statement.source.split("\n")
         )
-        return wire.Written(code[:MAX_SHOWN_CODE], hashlib.sha256(bare.encode()).hexdigest())
+        return wire.Written(
+            code[:MAX_SHOWN_CODE],
+            hashlib.sha256(bare.encode()).hexdigest(),
+            statement.binds[name] == Kind.DATA,
+        )
 
 
 def _refusal(name: str) -> Any:
