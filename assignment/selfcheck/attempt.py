@@ -18,11 +18,13 @@ def attempt(
     only: Collection[int] = (),
 ) -> Iterator[Trial]:
     """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
-    answer, calls = env.get(spec.name), [(example.args, example.kwargs) for example in examples]
+    answer, helpers = env.get(spec.name), helpers or {}
     if isinstance(answer, Remote):
-        outcomes = answer.observe(calls, helpers or {})
+        outcomes = answer.observe(examples, helpers)
     else:
-        outcomes = (observe_here(env, spec.name, *c, helpers or {}, spec.banned) for c in calls)
+        outcomes = (
+            observe_here(env, spec.name, e.args, e.kwargs, helpers, spec.banned) for e in examples
+        )
     for example, outcome in zip(examples, outcomes):
         if outcome.error:
             yield Trial(example, outcome, None)

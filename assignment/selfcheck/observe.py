@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from . import decoys
+from .spec import Example
 
 Env = dict[str, Any]
 Function = Callable[..., Any]
-Arguments = tuple[Sequence[Any], Mapping[str, Any]]
 
 MAX_TEXT = 300
 # Far above any right result, and low enough that a forged or runaway one stays cheap to carry.
@@ -62,7 +62,7 @@ class Remote(ABC):
 
     @abstractmethod
     def observe(
-        self, calls: Sequence[Arguments], helpers: Mapping[str, Function]
+        self, calls: Sequence[Example], helpers: Mapping[str, Function]
     ) -> Iterator[Outcome]:
         """Make each call, with `helpers`, from the reference or decoys, in place."""
 
@@ -88,8 +88,10 @@ def plain(value: Any, text: Callable[[str], str] = lambda _: "text") -> Any:
             room -= item.size + item.ndim
             return item.copy()
         if isinstance(item, (list, tuple, deque)) and depth < MAX_DEPTH:
-            room -= _COST_OF_A_LIST
-            return [reduce(part, depth + 1) for part in item]
+            room -= _COST_OF_A_LIST + len(item)
+            if room < 0:
+                raise OverflowError
+            return [part if type(part) is float else reduce(part, depth + 1) for part in item]
         if hasattr(item, "__array__") and depth < MAX_DEPTH:
             array = np.asarray(item)
             if array.size + 1 >= room:

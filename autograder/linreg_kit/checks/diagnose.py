@@ -145,10 +145,16 @@ def _known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | 
     return None
 
 
+def _as_bytes(value: Any) -> bytes:
+    if isinstance(value, list):
+        return b"[%b]" % b",".join(map(_as_bytes, value))
+    return value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
+
+
 def _unrepeatable(trials: Sequence[Trial]) -> Hint | None:
-    first: dict[Example, str] = {}
+    first: dict[Example, bytes] = {}
     for trial in trials:
-        result = f"{trial.outcome.value}"
+        result = _as_bytes(trial.outcome.value)
         if first.setdefault(trial.example, result) != result:
             return "unrepeatable", (
                 "The same call gives different results each time. Look for randomness, `np.empty`, "

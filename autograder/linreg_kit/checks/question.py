@@ -249,7 +249,9 @@ class Question:
         if call not in self._catalogued:
             example = self._example(call)
             wrong = {}
-            if len(np.atleast_1d(call.args[0])) <= MAX_CATALOGUE_ROWS:
+            # A hidden call with a hint of its own is a long or large one.
+            worth_it = call in self._public_calls or not call.if_first_wrong
+            if worth_it and len(np.atleast_1d(call.args[0])) <= MAX_CATALOGUE_ROWS:
                 for index, (_, _, formula) in enumerate(self.catalogue):
                     output = _output_of(formula, call)
                     if difference(plain(output), example.expected, self._outline.tolerance):

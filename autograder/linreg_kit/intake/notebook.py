@@ -22,7 +22,7 @@ _HALF_A_CHARACTER = re.compile(
 )
 # Colab's scripts turn a whole `%%time` cell into comments.
 _COMMENTED_CELL = re.compile(r"(?m)^# %%(?:time|capture)\b.*((?:\n#.*)+)")
-_NOT_JSON = (msgspec.DecodeError, RecursionError)
+_NOT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _OPENS_AN_OBJECT = re.compile(rb'\s*\{\s*("|$)')
 _SIGNATURES = {
     b"%PDF": "it is a PDF, not a notebook",
@@ -81,6 +81,8 @@ def read_notebook(name: str, data: bytes) -> Notebook:
     try:
         # Most files are clean, and as bytes their saved pictures need no memory of their own.
         notebook = _from_json(data)
+    except UnicodeDecodeError:
+        notebook = _from_other_forms(name, to_text(data).encode())
     except _NOT_JSON:
         notebook = _from_other_forms(name, data)
     if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
@@ -134,7 +136,7 @@ def _from_json(content: bytes) -> Notebook:
         if len(raw) > 2 * MAX_CODE_CHARACTERS:
             source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
         else:
-            source = "".join(_SOURCE.decode(to_text(bytes(raw))) or "")
+            source = "".join(_SOURCE.decode(raw) or "")
         kept = notebook.code if is_code else notebook.prose
         kept.append(Cell(number, _with_plain_line_ends(source)))
     return notebook

@@ -4,19 +4,21 @@ import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice, takewhile
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, Raw
 
 from ..checks.decoys import Decoy
-from ..checks.observe import Arguments, Env, Error, Function, Outcome, Remote, plain, printable
+from ..checks.observe import Env, Error, Function, Outcome, Remote, plain, printable
+from ..checks.spec import Example
 from ..course import Course
 from ..errors import Unreadable
 from .client import Allowance, Nursery, Stopped, Worker
-from .wire import MAX_READS, Cell, Written
+from .wire import MAX_READS, Cell, Written, encode
 
-LARGE_ARGUMENT = 4000
+LARGE_CALL_BYTES = 32_000
 _Replies: Any = Annotated[list[Outcome], Meta(min_length=1)]
 _NAME = re.compile(r"[\w.]{1,60}")
 _PLACE = re.compile(r"(cell \d{1,4}, )?line \d{1,4}")
@@ -52,19 +54,22 @@ class Answers:
         return {name: Proxy(self, name) for name in self._course.settings.questions}
 
     def observe(
-        self, name: str, calls: Sequence[Arguments], helpers: Mapping[str, Function]
+        self, name: str, calls: Sequence[Example], helpers: Mapping[str, Function]
     ) -> Iterator[Outcome]:
         key, done = (name, bool(helpers)), 0
         while done < len(calls) and key not in self.stopped:
             # Small calls share one round trip. A large one waits until those before it are judged.
-            batch = [calls[done], *takewhile(_is_small, calls[done + 1 :])]
+            batch = [
+                calls[done],
+                *takewhile(lambda call: len(_encoded(call)) < LARGE_CALL_BYTES, calls[done + 1 :]),
+            ]
             outcomes = self._ask(name, batch, helpers)
             done += len(outcomes)
             yield from outcomes
         yield from (Outcome(error=self.stopped[key]) for _ in calls[done:])
 
     def _ask(
-        self, name: str, batch: list[Arguments], helpers: Mapping[str, Function]
+        self, name: str, batch: list[Example], helpers: Mapping[str, Function]
     ) -> list[Outcome]:
         decoys = tuple(other for other, helper in helpers.items() if isinstance(helper, Decoy))
         key, role = (name, bool(helpers)), (tuple(h for h in helpers if h not in decoys), decoys)
@@ -72,13 +77,15 @@ class Answers:
         try:
             if role not in self._workers:
                 self._start(role, allowance)
-            replies = self._workers[role].ask("call", _Replies, allowance, name=name, calls=batch)
+            replies = self._workers[role].ask(
+                "call", _Replies, allowance, name=name, calls=list(map(_encoded, batch))
+            )
         except Stopped as stop:
             del self._workers[role]
             self.stopped[key] = stop.error
             return []
         secret_from = self._cells if helpers else None
-        outcomes = [_believable(o, len(args), secret_from) for o, (args, _) in zip(replies, batch)]
+        outcomes = [_believable(o, len(call.args), secret_from) for o, call in zip(replies, batch)]
         if (error := outcomes[-1].error) and error.kind == "MemoryError":
             # It may still hold the memory. One failure can be a large input; two are a runaway.
             self._workers.pop(role).close()
@@ -115,20 +122,22 @@ class Proxy(Remote):
         self._answers, self._name = answers, name
 
     def observe(
-        self, calls: Sequence[Arguments], helpers: Mapping[str, Function]
+        self, calls: Sequence[Example], helpers: Mapping[str, Function]
     ) -> Iterator[Outcome]:
         return self._answers.observe(self._name, calls, helpers)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Serve an ordinary Otter case, which calls the answer and asserts for itself."""
-        (outcome,) = self.observe([(args, kwargs)], {})
+        (outcome,) = self.observe([Example("", args, kwargs, None)], {})
         if error := outcome.error:
             raise AssertionError(f"`{self._name}` gave no result: {error.kind} {error.message}")
         return outcome.value
 
 
-def _is_small(call: Arguments) -> bool:
-    return all(getattr(argument, "size", 1) < LARGE_ARGUMENT for argument in call[0])
+@lru_cache(maxsize=1024)
+def _encoded(call: Example) -> Raw:
+    """Every student gets the same arguments, so they are packed once."""
+    return Raw(encode((call.args, call.kwargs)))
 
 
 def _believable(outcome: Outcome, arguments: int, cells: Sequence[Cell] | None) -> Outcome:

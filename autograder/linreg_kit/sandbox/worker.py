@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from ..checks.decoys import Decoy
-from ..checks.observe import Arguments, Env, observe, stand_in
+from ..checks.observe import Env, observe, stand_in
 from . import wire
 from .confine import Guards
 from .namespace import Namespace
@@ -51,7 +51,7 @@ class Session:
         self._forced |= {name: stand_in(right[name], self._parameters(name)) for name in helpers}
         return {name: written for name in questions if (written := self._written(name))}
 
-    def call(self, name: str, calls: list[Arguments]) -> list[msgspec.Raw]:
+    def call(self, name: str, calls: list[tuple[list[Any], Env]]) -> list[msgspec.Raw]:
         """Return the outcomes of as many of `calls` as fit in a reply, and at least the first."""
         if name not in self._namespaces:
             forced = {other: f for other, f in self._forced.items() if other != name}
