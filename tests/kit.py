@@ -27,7 +27,9 @@ def samples(file="answers.toml"):
 
 
 def sample(id_):
-    answer = next(answer for answer in samples() if answer["id"] == id_)
+    answer = next(
+        answer for answer in samples() + samples("more_answers.toml") if answer["id"] == id_
+    )
     return {answer["function"]: answer["code"]}
 
 

@@ -15,6 +15,7 @@ SPREAD = [
     "gd-mutable-default",
     "gd-closed-form",
     "gd-ok-generator",
+    "more-gd-sklearn-logged-loss",
 ]
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from .attempt import attempt, attempt_examples, broken_helper, self_check
 from .compare import difference
 from .decoys import Decoy
-from .diagnose import Trial, diagnose
+from .diagnose import BANNED, Trial, diagnose
 from .errors import STOPS
 from .observe import Env, Function, plain
 from .spec import Example, Mistake, Spec, Tolerance
@@ -110,7 +110,7 @@ class Question:
         # Otter fixes a case's success message when it loads the file, so this one is mutable.
         self.credit_note: Any = UserString(NO_CREDIT_NEEDED)
         self._explained: Mistake | None = None
-        self._passed_examples: Env | None = None
+        self._public_verdict: tuple[Env, Mistake | None] | None = None
         self.next_student()
 
     def mistake(self, diagnosis: str, hint: str, *formulas: Function) -> None:
@@ -137,9 +137,13 @@ class Question:
 
     def check_examples(self, env: Env) -> None:
         """The public case: what `grader.check` runs."""
-        self._passed_examples = None
-        self_check(env, self.spec)
-        self._passed_examples = env
+        self._public_verdict = None
+        try:
+            self_check(env, self.spec)
+        except Mistake as mistake:
+            self._public_verdict = env, mistake
+            raise
+        self._public_verdict = env, None
 
     def check(
         self,
@@ -157,8 +161,12 @@ class Question:
         largest entry. `unchanged` also requires untouched arguments, and `also` is a further test
         of the last call's result.
         """
-        if calls is self._public_calls and self._passed_examples is env and not also:
-            return
+        if self._public_verdict and self._public_verdict[0] is env:
+            public = self._public_verdict[1]
+            if public and public.diagnosis == BANNED:
+                raise Mistake(str(public), BANNED)
+            if not public and calls is self._public_calls and not also:
+                return
         calls = list(calls)
         spec = replace(self.spec, tolerance=Tolerance(within)) if within else self.spec
         positions = [self.spec.parts.index(part) for part in only]

@@ -4,7 +4,7 @@ import errno
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -118,7 +118,8 @@ def _landlock(policy: Policy) -> Guard | None:
     # Layers intersect. The first has hundreds of rules and is built once; it opens every worker's
     # scratch folder, which the second narrows to this worker's own.
     shared = ruleset({**listed, **readable, policy.scratch_root: own, os.devnull: read_write})
-    roots = dict.fromkeys(_outermost(policy), access.READ_FILE | access.READ_DIR)
+    wide = [folder for folder in listed if not _inside(policy.scratch_root, [folder])]
+    roots = dict.fromkeys(wide, access.READ_FILE | access.READ_DIR)
     roots |= {path: rights for path, rights in readable.items() if not _inside(path, roots)}
 
     def apply(scratch: str) -> None:
@@ -130,11 +131,7 @@ def _landlock(policy: Policy) -> Guard | None:
     return apply
 
 
-def _outermost(policy: Policy) -> list[str]:
-    return [p for p in sys.path if os.path.isdir(p) and not _inside(policy.scratch_root, [p])]
-
-
-def _inside(path: str, folders: Any) -> bool:
+def _inside(path: str, folders: Iterable[str]) -> bool:
     return any(path.startswith(folder + os.sep) for folder in folders)
 
 
