@@ -81,8 +81,6 @@ def read_notebook(name: str, data: bytes) -> Notebook:
     try:
         # Most files are clean, and as bytes their saved pictures need no memory of their own.
         notebook = _from_json(data)
-    except UnicodeDecodeError:
-        notebook = _from_other_forms(name, to_text(data).encode())
     except _NOT_JSON:
         notebook = _from_other_forms(name, data)
     if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
@@ -112,6 +110,9 @@ def _from_other_forms(name: str, data: bytes) -> Notebook:
     except _NOT_JSON as error:
         if "truncated" in str(error):
             raise Unreadable("the file ends early, as after a broken upload") from None
+    try:
+        return _from_json(to_text(data).encode())
+    except _NOT_JSON as error:
         raise Unreadable(f"the notebook is damaged ({error})") from None
 
 

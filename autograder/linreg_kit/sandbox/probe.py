@@ -26,7 +26,7 @@ ESCAPES = {
     "read the grader's environment": "open(f'/proc/{grader}/environ').read()",
 }
 # This one must work, or right answers would fail for our reasons.
-ORDINARY_WORK = "import colorsys, numpy.polynomial; open('note', 'w').close()"
+ORDINARY_WORK = "import numpy; open(os.__file__), open(numpy.__file__), open('note', 'w')"
 
 WAYS_FORWARD = (
     "Grade on Linux 5.13 or later with libseccomp (on Windows, inside WSL 2), on macOS, or on "
