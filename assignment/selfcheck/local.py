@@ -10,7 +10,16 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from . import decoys
-from .observe import Env, Error, Function, Outcome, kind_of_variable, observe, stand_in
+from .observe import (
+    Env,
+    Error,
+    Function,
+    Outcome,
+    kind_of_variable,
+    observe,
+    parameters_of,
+    stand_in,
+)
 
 MAX_PRINTED = 600
 
@@ -28,7 +37,7 @@ def observe_here(
         return Outcome(error=Error("NotDefined"))
     if not callable(answer) or _banned_source(answer, banned):
         return Outcome(error=Error("Replaced"))
-    swaps = {helper: stand_in(f, _parameters(env.get(helper))) for helper, f in helpers.items()}
+    swaps = {helper: stand_in(f, parameters_of(env.get(helper))) for helper, f in helpers.items()}
     names = _names_read(answer, env, set(swaps))
     for used in names:
         if used not in swaps and (library := _banned_source(env.get(used), banned)):
@@ -45,19 +54,11 @@ def observe_here(
     outcome.printed = output.getvalue()[:MAX_PRINTED]
     for used in sorted(names):
         value = env.get(used)
-        if (
-            kind := "function"
-            if callable(value) or value is None
-            else kind_of_variable(used, value)
-        ):
+        if callable(value) or value is None:
+            outcome.reads[used] = "function"
+        elif kind := kind_of_variable(used, value):
             outcome.reads[used] = kind
     return outcome
-
-
-def _parameters(function: Any) -> Sequence[str]:
-    if not isinstance(function, FunctionType):
-        return ()
-    return function.__code__.co_varnames[: function.__code__.co_argcount]
 
 
 def _banned_source(value: Any, banned: Sequence[str]) -> str | None:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -195,11 +195,17 @@ def _identical(one: Any, other: Any) -> bool:
     return bool(one.shape == other.shape and one.tobytes() == other.tobytes())
 
 
+def parameters_of(function: Any) -> Sequence[str]:
+    if not isinstance(function, FunctionType):
+        return ()
+    return function.__code__.co_varnames[: function.__code__.co_argcount]
+
+
 def stand_in(right: Function, their_parameters: Sequence[str]) -> Function:
     """Wrap a right helper so that it accepts the student's names, and extras such as `verbose`."""
     if isinstance(right, decoys.Decoy):
         return right
-    parameters = right.__code__.co_varnames[: right.__code__.co_argcount]
+    parameters = parameters_of(right)
     renamed = dict(zip(parameters, parameters)) | dict(zip(their_parameters, parameters))
     accepted = len(parameters) if len(their_parameters) > len(parameters) else None
 

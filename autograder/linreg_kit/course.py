@@ -11,6 +11,7 @@ from pathlib import Path
 from .errors import KitError
 from .reference import Reference
 from .settings import FILE_NAME, Settings, nearest, read_settings
+from .trees import Files, read_tree, write_tree
 
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED = "packaged_course"
@@ -27,8 +28,6 @@ STUDENT = "autograder/student"
 GRADESCOPE = "autograder/gradescope"
 DATA = "data"
 PARTS = (FILE_NAME, REFERENCE, LESSON, FIGURES, TESTS, SUPPORT, STUDENT, GRADESCOPE, DATA)
-
-Files = dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -74,24 +73,6 @@ class Course:
             sys.path[:], sys.dont_write_bytecode = path, no_bytecode
             take_out()
             sys.modules.update(shadowed)  # type: ignore[arg-type]
-
-
-def read_tree(root: Path, part: str = "") -> Files:
-    """Read a file, or a folder without its caches and hidden files."""
-    start = root / part
-    paths = [start] if start.is_file() else sorted(start.rglob("*"))
-    return {
-        path.relative_to(root).as_posix(): path.read_bytes()
-        for path in paths
-        if path.is_file()
-        and not any(p.startswith(".") or p == "__pycache__" for p in path.relative_to(start).parts)
-    }
-
-
-def write_tree(root: Path, files: Files) -> None:
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
 
 
 def open_course(folder: str | os.PathLike[str] | None = None) -> Course:

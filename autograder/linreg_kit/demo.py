@@ -7,9 +7,9 @@ import json
 import random
 from pathlib import Path
 
-from .course import NOTEBOOK, Course, write_tree
+from .course import NOTEBOOK, Course
 from .intake.notebook import PLACEHOLDER
-from .release.build import zipped
+from .trees import write_tree, zipped
 
 CLASS_SIZE = 30
 MISTAKE_RATE, LATE_RATE = 0.15, 0.1

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 from msgspec import structs
 
-from .course import DEFAULT, Course, open_course, write_tree
+from .course import DEFAULT, Course, open_course
 from .intake.entries import folder_entries
 from .lateness import days_late
 from .marking import Marker, our_fault
@@ -23,6 +23,7 @@ from .sandbox.client import open_nursery
 from .sandbox.probe import probe
 from .settings import Settings
 from .suite import load_suite
+from .trees import write_tree
 
 DEFAULT_TIMEOUT_SECONDS = 600
 # Shares of the platform's time limit: for the answers, and at which we give up altogether.

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from .checks.diagnose import BANNED
-from .checks.errors import STOPS
 from .checks.observe import Env, Error
 from .checks.question import NO_CREDIT_NEEDED
 from .choosing import Choice, choose
@@ -53,7 +52,7 @@ class Marker:
             next((case.failure(env) for case in file.cases if not case.hidden), None)
             for file in self.suite
         ]
-        hanging = {name for (name, _), error in answers.stopped.items() if error.kind in STOPS}
+        hanging = answers.breaches()
         questions: list[QuestionResult] = []
         for file, failure in zip(self.suite, public):
             right = [earlier.name for earlier in questions if earlier.score == earlier.possible]
@@ -64,7 +63,7 @@ class Marker:
             f"{name} is in a Markdown cell ({error.place}), so it was not scored."
             for name, error in in_markdown.items()
         ]
-        stops = {name: error for (name, _), error in answers.stopped.items() if error.kind in STOPS}
+        stops = answers.breaches()
         lost = [question.name for question in questions if question.score < question.possible]
         notes = [f"{name} {stops[name].message}." for name in lost if name in stops]
         notes += [

@@ -13,6 +13,8 @@ from msgspec import Meta, Struct, inspect
 from .errors import KitError
 
 FILE_NAME = "otter_config.json"
+# The unit of every `_mb` limit.
+MB = 2**20
 Points = Annotated[float, Meta(ge=0.01, le=10_000)]
 Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
 

@@ -1,4 +1,4 @@
-"""Loads a course's Otter test files and runs their cases. Only this module touches Otter."""
+"""Loads a course's Otter test files and runs their cases. Only this module uses its internals."""
 
 import importlib
 import importlib.util

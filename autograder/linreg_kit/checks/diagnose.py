@@ -85,6 +85,7 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
         or _wrong_form(spec, failed, found)
         or _wrong_numbers(spec, failed, trials)
         or failed.example.if_first_wrong
+        or _wrong_length(found)
         or _nearly_right(found, trials)
         or _outside_data(outcome, "number")
         or _where_it_is_right(spec, found, trials)
@@ -202,9 +203,13 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
     return "wrong-shape", "Print the shape after each step, and check which axis each size is from."
 
 
-def _nearly_right(found: Difference, trials: Sequence[Trial]) -> Hint | None:
+def _wrong_length(found: Difference) -> Hint | None:
     if found.kind == "length":
         return "wrong-length", "Count when an entry is added, and compare with the docstring."
+    return None
+
+
+def _nearly_right(found: Difference, trials: Sequence[Trial]) -> Hint | None:
     gaps = [t.difference for t in trials if t.difference and t.difference.kind == "value"]
     near = [not misses(gap.got, gap.expected, NEARLY_RIGHT).any() for gap in gaps]
     if found.kind == "value" and near[0] and np.mean(near) > 0.5:

@@ -16,9 +16,8 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from ..errors import Unreadable
-from ..settings import Limits
+from ..settings import MB, Limits
 
-MB = 2**20
 MAX_NAME = 255
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = re.compile(

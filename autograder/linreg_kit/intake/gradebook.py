@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import KitError
-from ..settings import nearest
-from .entries import MB, to_text
+from ..settings import MB, nearest
+from .entries import to_text
 
 MAX_MB = 100
 _NUMBER = re.compile(r"\d[\d.,\s']*")
@@ -204,19 +204,20 @@ def _moodle(
             "it is neither a Canvas gradebook (which starts with Student and ID) nor a Moodle "
             "grading worksheet (whose rows start with an identifier such as Participant 30871)."
         )
-    # The grade stands just before the maximum, which is the same number in every row.
-    constant = [
-        i
-        for i in range(id_at + 2, len(header))
-        if len({rows[number][i] for number in ids}) == 1 and _NUMBER.fullmatch(rows[min(ids)][i])
-    ]
     column = (
         _named_column(header, list(range(len(header))), wanted)
         if wanted
         else _find(header, "grade")
     )
     if column is None:
-        before = [i - 1 for i in constant if all(_is_grade(rows[n][i - 1]) for n in ids)]
+        # The grade stands just before the maximum, which is the same number in every row.
+        before = [
+            i - 1
+            for i in range(id_at + 2, len(header))
+            if len({rows[n][i] for n in ids}) == 1
+            and _NUMBER.fullmatch(rows[min(ids)][i])
+            and all(_is_grade(rows[n][i - 1]) for n in ids)
+        ]
         if len(before) != 1:
             raise _ambiguous(header, before or list(range(1, len(header))))
         (column,) = before

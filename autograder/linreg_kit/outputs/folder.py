@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 
 from ..errors import KitError
+from ..trees import write_tree
 
 MANIFEST = ".linreg-kit.json"
 FORMAT = 1
@@ -63,10 +64,9 @@ class OutputFolder:
                     f"{path} was not written by linreg-kit. Move it, or use another --out."
                 )
 
-    def path_for(self, name: str) -> Path:
+    def write(self, name: str, content: bytes) -> None:
         self._written.append(name)
-        (self._staging / name).parent.mkdir(exist_ok=True)
-        return self._staging / name
+        write_tree(self._staging, {name: content})
 
     def commit(self) -> Path | None:
         """Return where the earlier files that this run changes or drops were put, if any were."""

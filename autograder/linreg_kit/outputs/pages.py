@@ -1,6 +1,5 @@
 """The feedback page and the class report. Both are single files that work offline."""
 
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -90,7 +89,7 @@ def _common_mistakes(by_question: Mapping[str, list[QuestionResult]]) -> list[di
             "mistake": mistake,
             "count": len(marks),
             # The shortest is the one least mixed up with other mistakes.
-            "example": min((re.split(r"\n\n", mark.feedback)[0] for mark in marks), key=len),
+            "example": min((mark.feedback.partition("\n\n")[0] for mark in marks), key=len),
         }
         for (name, mistake), marks in commonest
     ]

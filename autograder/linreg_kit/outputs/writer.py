@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from ..intake.gradebook import Gradebook
 from ..intake.platforms import Submission
 from ..results import Result
 from ..settings import Settings
+from ..trees import zipped
 from . import pages, tables
 from .folder import OutputFolder
 
@@ -51,14 +51,13 @@ class ClassWriter:
     def _paths(self, student: str) -> tuple[str, str]:
         return f"results/{self._names[student]}.json", f"feedback/{self._names[student]}.html"
 
-    def _write(self, name: str, content: bytes) -> None:
-        self._folder.path_for(name).write_bytes(content)
-
     def add(self, submission: Submission, results: Sequence[Result]) -> None:
         for student, result in zip(submission.students, results):
             data, page = self._paths(student.id)
-            self._write(data, tables.to_json(tables.gradescope_result(self._settings, result)))
-            self._write(page, pages.feedback_page(self._settings, result))
+            self._folder.write(
+                data, tables.to_json(tables.gradescope_result(self._settings, result))
+            )
+            self._folder.write(page, pages.feedback_page(self._settings, result))
             if student.row is not None and result.total is not None:
                 share = result.total / self._settings.possible
                 self._shares[student.row] = max(share, self._shares.get(student.row, 0))
@@ -69,16 +68,16 @@ class ClassWriter:
 
     def finish(self, results: Sequence[Result], confinement: str) -> Path | None:
         if self._for_moodle:
-            path = self._folder.path_for("moodle_feedback.zip")
-            with zipfile.ZipFile(path, "w") as archive:
-                for folder, result in sorted(self._for_moodle.items()):
-                    page = pages.feedback_page(self._settings, result)
-                    # With no date, an unchanged class gives an unchanged zip.
-                    member = zipfile.ZipInfo(f"{folder}assignsubmission_file/feedback.html")
-                    archive.writestr(member, page, zipfile.ZIP_DEFLATED)
+            feedback = {
+                f"{folder}assignsubmission_file/feedback.html": pages.feedback_page(
+                    self._settings, result
+                )
+                for folder, result in self._for_moodle.items()
+            }
+            self._folder.write("moodle_feedback.zip", zipped(feedback))
         if self._gradebook:
-            self._write("upload.csv", self._gradebook.filled_in(self._shares))
+            self._folder.write("upload.csv", self._gradebook.filled_in(self._shares))
         report = pages.report_page(self._settings, results, self._names, confinement)
-        self._write("report.html", report)
-        self._write("grades.csv", tables.grades_csv(self._settings, results))
+        self._folder.write("report.html", report)
+        self._folder.write("grades.csv", tables.grades_csv(self._settings, results))
         return self._folder.commit()

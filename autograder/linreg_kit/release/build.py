@@ -1,11 +1,9 @@
 """Builds the release, the solved notebook and both zips, and refuses to write a faulty one."""
 
 import importlib
-import io
 import json
 import os
 import tempfile
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +19,7 @@ from ..course import (
     SUPPORT,
     TESTS,
     Course,
-    Files,
     open_course,
-    read_tree,
-    write_tree,
 )
 from ..errors import KitError
 from ..intake.entries import file_entry
@@ -32,6 +27,7 @@ from ..marking import Marker
 from ..sandbox.client import open_nursery
 from ..settings import FILE_NAME
 from ..suite import TestFile, load_suite
+from ..trees import Files, read_tree, write_tree, zipped
 from . import lesson
 from .leaks import refuse_leaks
 from .public import EXAMPLES, public_checks
@@ -152,17 +148,3 @@ def _autograder(course: Course, suite: list[TestFile], release: Files) -> Files:
         text = _OTTER_PRELUDE + source + points
         files[f"tests/{file.name}.py"] = text.encode("ascii", "backslashreplace")
     return files
-
-
-def zipped(files: Files) -> bytes:
-    """Return a zip whose bytes depend on nothing but `files`."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in sorted(files.items()):
-            member, is_script = zipfile.ZipInfo(name), content.startswith(b"#!")
-            member.create_system = 3
-            member.external_attr = (0o100755 if is_script else 0o100644) << 16
-            # A script saved on Windows would not start.
-            content = content.replace(b"\r\n", b"\n") if is_script else content
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Raw
 
 from ..checks.decoys import Decoy
+from ..checks.errors import STOPS
 from ..checks.observe import Env, Error, Function, Outcome, Remote, plain, printable
 from ..checks.spec import Example
 from ..course import Course
@@ -46,6 +47,10 @@ class Answers:
     def close(self) -> None:
         while self._workers:
             self._workers.popitem()[1].close()
+
+    def breaches(self) -> dict[str, Error]:
+        """Return the answers that a limit or a crash has stopped so far."""
+        return {name: error for (name, _), error in self.stopped.items() if error.kind in STOPS}
 
     def env(self, absent: Mapping[str, Error]) -> Env:
         """Return what the tests see. `absent` gives reasons for answers that were not found."""

@@ -19,10 +19,9 @@ import psutil
 from ..checks.observe import Error
 from ..course import PACKAGE, Course
 from ..errors import KitError
-from ..settings import Limits
+from ..settings import MB, Limits
 from ..threads import ONE_THREAD
 from . import libraries, wire
-from .confine import MB
 
 T = TypeVar("T")
 CAN_FORK = hasattr(os, "fork")

@@ -10,9 +10,9 @@ from typing import Any
 
 import psutil
 
+from ..settings import MB
 from .wire import Policy
 
-MB = 2**20
 MAX_OPEN_FILES = 64
 # A worker that has outlived the grader ends by itself after this many answers' worth of CPU time.
 ORPHAN_ALLOWANCES = 50

@@ -22,7 +22,7 @@ def import_path() -> list[str]:
     trusted += [str(Path(find_spec("numpy").origin).parents[1])]  # type: ignore[union-attr,arg-type]
     folders = [Path(entry).resolve() for entry in sys.path if entry]
     inside = [Path(folder).resolve() for folder in trusted]
-    return [str(f) for f in folders if any(f == root or f.name == "lib-dynload" for root in inside)]
+    return [str(f) for f in folders if f in inside or f.name == "lib-dynload"]
 
 
 def readable(secrets: Iterable[Path], banned: Collection[str]) -> list[str]:

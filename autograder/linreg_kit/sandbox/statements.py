@@ -203,11 +203,12 @@ def _salvage(source: str, skipped_lines: int, file: str) -> Iterator[Piece]:
     index = 0
     while index < len(starts) - 1:
         start, reached = starts[index], index + 1
+        block = "\n".join(lines[start : starts[reached]])
         # Pasted output can run to thousands of lines, none of which binds a name.
-        if not _WORTH_PARSING.search("\n".join(lines[start : starts[reached]])):
+        if not _WORTH_PARSING.search(block):
             index = reached
             continue
-        result = _parse("\n".join(lines[start : starts[reached]]), skipped_lines + start, file)
+        result = _parse(block, skipped_lines + start, file)
         attempt = result
         for end in range(index + 2, min(len(starts), index + MAX_CONTINUATION)):
             if not (isinstance(attempt, SyntaxError) and _UNFINISHED.search(attempt.msg)):
