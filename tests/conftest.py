@@ -11,10 +11,10 @@ from msgspec import structs
 
 import kit
 import linreg_kit
+from linreg_kit.course.suite import load_suite
+from linreg_kit.grading.submission import Marker
 from linreg_kit.intake.entries import file_entry
-from linreg_kit.marking import Marker
-from linreg_kit.sandbox.client import open_nursery
-from linreg_kit.suite import load_suite
+from linreg_kit.supervisor.client import open_nursery
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("quick")

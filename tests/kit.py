@@ -11,9 +11,9 @@ from pathlib import Path
 
 import tomli
 
-from linreg_kit.course import NOTEBOOK, open_course
+from linreg_kit.course.folder import NOTEBOOK, open_course
+from linreg_kit.course.trees import zipped
 from linreg_kit.demo import with_answers
-from linreg_kit.trees import zipped
 
 ROOT = Path(__file__).resolve().parents[1]
 COURSE = open_course(ROOT)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kit
-from linreg_kit.sandbox import client
-from linreg_kit.sandbox.statements import Program
-from linreg_kit.sandbox.wire import Cell
+from linreg_kit.supervisor import client
+from linreg_kit.wire import Cell
+from linreg_kit.worker.statements import Program
 
 PREDICT = kit.SOLUTIONS["predict"]
 RUNAWAYS = {

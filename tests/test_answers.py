@@ -8,8 +8,8 @@ import pytest
 
 import kit
 import linreg_kit
-from linreg_kit.course import open_course
-from linreg_kit.suite import load_suite
+from linreg_kit.course.folder import open_course
+from linreg_kit.course.suite import load_suite
 
 SAMPLES = kit.samples() + kit.samples("more_answers.toml")
 WRONG = [answer for answer in SAMPLES if answer["verdict"] == "wrong"]

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 import kit
 import linreg_kit
 from linreg_kit import KitError
-from linreg_kit.trees import read_tree
+from linreg_kit.course.trees import read_tree
 
 FIGURES = json.loads((kit.ROOT / "solutions/results.json").read_bytes())
 

@@ -12,8 +12,8 @@ import pytest
 import kit
 import linreg_kit
 from linreg_kit import KitError
-from linreg_kit.course import open_course
-from linreg_kit.trees import read_tree
+from linreg_kit.course.folder import open_course
+from linreg_kit.course.trees import read_tree
 
 
 def block_after(label):

@@ -11,8 +11,8 @@ import pytest
 
 import kit
 import linreg_kit
-from linreg_kit import pool
-from linreg_kit.sandbox import client, probe
+from linreg_kit.grading import pool
+from linreg_kit.supervisor import client, probe
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's guards")
 WITHOUT_LANDLOCK = [sys.executable, kit.ROOT / "tests/without_landlock.py"]
@@ -70,7 +70,7 @@ def test_a_worker_starts_without_the_graders_variables_or_course(tmp_path, monke
     monkeypatch.setenv("COURSE_TOKEN", "s3cret")
     look = """import gc, os, sys
 assert not os.environ and b's3cret' not in open('/proc/self/environ', 'rb').read()
-assert not {'reference', 'inputs', 'otter', 'linreg_kit.suite'} & set(sys.modules)"""
+assert not {'reference', 'inputs', 'otter', 'linreg_kit.course.suite'} & set(sys.modules)"""
     path = kit.save(tmp_path / "a.ipynb", kit.notebook(**kit.at_start("normal_equation", look)))
     # Unconfined, so that the worker can inspect itself.
     assert linreg_kit.grade(path, unconfined=True).results[0].total == 100
@@ -97,7 +97,7 @@ FORGERIES = [
     # An object that claims to equal everything.
     "class Yes:\n    __eq__ = __le__ = lambda *a: True\n    __sub__ = __rsub__ = __abs__ = lambda s, *a: s\nreturn Yes()",
     "np.allclose = np.isclose = lambda *a, **k: True\nreturn np.zeros(len(X))",
-    "import sys\nsys.modules['linreg_kit.sandbox.worker'].observe = lambda *a: {'score': 100}",
+    "import sys\nsys.modules['linreg_kit.worker.serve'].observe = lambda *a: {'score': 100}",
     # A pickle that would create a file if anything loaded it.
     "import os, struct\ndata = b'cos\\nmkdir\\n(V{planted}\\ntR.'\nfor fd in range(3, 30):\n"
     "    try: os.write(fd, struct.pack('<I', len(data)) + data)\n    except OSError: pass",

@@ -13,8 +13,8 @@ from otter.run import AutograderConfig
 from otter.test_files import GradingResults
 
 import kit
-from linreg_kit.lateness import days_late
-from linreg_kit.settings import LatePolicy, Settings
+from linreg_kit.course.settings import LatePolicy, Settings
+from linreg_kit.grading.lateness import days_late
 
 DUE = "2031-03-04T23:59:00.000000-08:00"
 
@@ -89,7 +89,8 @@ def test_it_stops_itself_when_five_answers_hang_and_the_sixth_still_earns(grades
 
 
 @pytest.mark.parametrize(
-    "damage", ["linreg_kit/marking.py", "linreg_kit/packaged_course/data/shuffled_rows.txt"]
+    "damage",
+    ["linreg_kit/grading/submission.py", "linreg_kit/packaged_course/data/shuffled_rows.txt"],
 )
 def test_our_own_fault_is_reported_as_ours(gradescope, damage):
     (gradescope.root / "source/files" / damage).write_text("(")

@@ -6,8 +6,8 @@ import copy
 import pytest
 
 import kit
-from linreg_kit.course import open_course
-from linreg_kit.suite import load_suite
+from linreg_kit.course.folder import open_course
+from linreg_kit.course.suite import load_suite
 
 QUESTIONS = [*kit.POINTS, "rmse", "mae", "adjusted_r2"]
 # The reference rebinds `w` at each step and never writes into it, so these copies cannot show.

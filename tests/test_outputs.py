@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 import kit
 import linreg_kit
 from linreg_kit import KitError
-from linreg_kit.intake.notebook import PLACEHOLDER
+from linreg_kit.course.lesson import PLACEHOLDER
+from linreg_kit.course.trees import read_tree
 from linreg_kit.outputs.writer import file_names
-from linreg_kit.trees import read_tree
 
 ATTACK = "<img src=x onerror=document.title='run'>"
 

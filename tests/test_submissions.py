@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from nbconvert import PythonExporter
 
 import kit
+from linreg_kit.course.lesson import PLACEHOLDER
 from linreg_kit.errors import Unreadable
-from linreg_kit.intake.notebook import PLACEHOLDER, read_notebook
+from linreg_kit.intake.notebook import read_notebook
 
 SOLVED = kit.notebook(predict="%%time\n# naïve\n" + kit.SOLUTIONS["predict"])
 TEXT = json.dumps(SOLVED, indent=1, ensure_ascii=False)

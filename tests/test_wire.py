@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from msgspec.msgpack import Ext
 
+from linreg_kit import wire
 from linreg_kit.checks.compare import difference
 from linreg_kit.checks.diagnose import Trial, diagnose
 from linreg_kit.checks.errors import STOPS
 from linreg_kit.checks.observe import Outcome
-from linreg_kit.sandbox import wire
-from linreg_kit.sandbox.answers import _believable
+from linreg_kit.supervisor.answers import _believable
 
 SHAPES = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), SHAPES)

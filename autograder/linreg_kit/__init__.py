@@ -4,23 +4,23 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .course import init
+    from .course.folder import init
     from .errors import KitError
-    from .grading import Grades, grade
+    from .grading.batch import Grades, grade
+    from .grading.results import QuestionResult, Result
     from .release.build import Release, build
-    from .results import QuestionResult, Result
 
 __all__ = ["Grades", "KitError", "QuestionResult", "Release", "Result", "build", "grade", "init"]
 
 _MODULES = {
-    "Grades": "grading",
+    "Grades": "grading.batch",
     "KitError": "errors",
-    "QuestionResult": "results",
+    "QuestionResult": "grading.results",
     "Release": "release.build",
-    "Result": "results",
+    "Result": "grading.results",
     "build": "release.build",
-    "grade": "grading",
-    "init": "course",
+    "grade": "grading.batch",
+    "init": "course.folder",
 }
 
 

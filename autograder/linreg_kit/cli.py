@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .errors import KitError
-from .threads import ONE_THREAD
+from .supervisor.threads import ONE_THREAD
 
 if TYPE_CHECKING:
-    from .course import Course
+    from .course.folder import Course
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -80,7 +80,7 @@ def _shown(path: Path) -> Path:
 
 
 def _course(args: argparse.Namespace) -> "Course":
-    from .course import DEFAULT, open_course
+    from .course.folder import DEFAULT, open_course
 
     course = open_course(args.course)
     packaged = course.root == DEFAULT and course.root != Path.cwd()
@@ -89,7 +89,7 @@ def _course(args: argparse.Namespace) -> "Course":
 
 
 def _init(args: argparse.Namespace) -> None:
-    from .course import init
+    from .course.folder import init
 
     print(f"Made a course in {init(args.folder).root}. It holds the answers, so keep it private.")
     print("Edit otter_config.json or solutions/lesson.md there, then run `linreg-kit build`.")
@@ -117,7 +117,7 @@ def _grade_and_report(
     course: "Course", inputs: list[Path], out: Path | None, **options: Any
 ) -> None:
     started = time.monotonic()
-    from .grading import grade
+    from .grading.batch import grade
     from .outputs import terminal
 
     grades = grade(inputs, out, course=course, progress=True, **options)

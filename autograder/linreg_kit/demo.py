@@ -7,9 +7,9 @@ import json
 import random
 from pathlib import Path
 
-from .course import NOTEBOOK, Course
-from .intake.notebook import PLACEHOLDER
-from .trees import write_tree, zipped
+from .course.folder import NOTEBOOK, Course
+from .course.lesson import PLACEHOLDER
+from .course.trees import write_tree, zipped
 
 CLASS_SIZE = 30
 MISTAKE_RATE, LATE_RATE = 0.15, 0.1

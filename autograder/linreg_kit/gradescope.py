@@ -13,17 +13,17 @@ from typing import Any
 import psutil
 from msgspec import structs
 
-from .course import DEFAULT, Course, open_course
+from .course.folder import DEFAULT, Course, open_course
+from .course.settings import Settings
+from .course.suite import load_suite
+from .course.trees import write_tree
+from .grading.lateness import days_late
+from .grading.results import Result
+from .grading.submission import Marker, our_fault
 from .intake.entries import folder_entries
-from .lateness import days_late
-from .marking import Marker, our_fault
 from .outputs.tables import gradescope_result, number, to_json
-from .results import Result
-from .sandbox.client import open_nursery
-from .sandbox.probe import probe
-from .settings import Settings
-from .suite import load_suite
-from .trees import write_tree
+from .supervisor.client import open_nursery
+from .supervisor.probe import probe
 
 DEFAULT_TIMEOUT_SECONDS = 600
 # Shares of the platform's time limit: for the answers, and at which we give up altogether.

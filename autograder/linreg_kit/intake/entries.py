@@ -16,7 +16,7 @@ from pathlib import Path
 from bs4.dammit import UnicodeDammit
 
 from ..errors import Unreadable
-from ..settings import MB, Limits
+from ..wire import MB, Limits
 
 MAX_NAME = 255
 CHECKPOINTS = ".ipynb_checkpoints"
@@ -36,6 +36,8 @@ class Entry:
     member: int | None = None
     # Why the submission that holds it must be refused.
     hazard: str = ""
+    # The student's own name for the file, where a platform has changed it.
+    own_name: str = ""
 
     @property
     def name(self) -> str:

@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..course.settings import nearest
 from ..errors import KitError
-from ..settings import MB, nearest
+from ..wire import MB
 from .entries import to_text
 
 MAX_MB = 100

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..course import NOTEBOOK
+from ..course.folder import NOTEBOOK
 from ..errors import KitError, Unreadable
 from .entries import Entry, file_entry, folder_entries, tidy_name, zip_entries
 from .platforms import SUFFIXES, Student, Submission, by_item, is_download, top_items

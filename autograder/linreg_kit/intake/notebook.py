@@ -2,20 +2,17 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
 import msgspec
 
 from ..errors import Unreadable
-from ..sandbox.wire import Cell
+from ..wire import Cell
 from .entries import to_text
 
 MAX_CELLS = 10_000
 MAX_CODE_CHARACTERS = 2_000_000
-MAX_WRITTEN_ANSWER = 5000
-PLACEHOLDER = "*Replace this line with your answer.*"
-# The lesson's prompts start like this. The text survives a loss of the cells' metadata.
-_PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
 _NOT_JSON_NUMBER = re.compile(rb"(?m)(NaN|-?Infinity)(?=,?\r?$)")
 _HALF_A_CHARACTER = re.compile(
     rb"\\u[dD](?i:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)"
@@ -39,6 +36,16 @@ class _Cell(msgspec.Struct):
     source: msgspec.Raw = msgspec.Raw(b'""')
     # Where versions 2 and 3 of the format keep a cell's code.
     input: msgspec.Raw = msgspec.Raw()
+    outputs: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+class _Shown(msgspec.Struct, rename={"text": "text/plain"}):
+    text: str | list[str] = ""
+
+
+class _Output(msgspec.Struct):
+    data: _Shown = msgspec.field(default_factory=_Shown)
+    text: str | list[str] = ""
 
 
 class _Worksheet(msgspec.Struct):
@@ -50,31 +57,11 @@ class _Notebook(_Worksheet):
 
 
 @dataclass(frozen=True)
-class WrittenAnswer:
-    question: str
-    prompt: str
-    answer: str
-
-
-@dataclass(frozen=True)
 class Notebook:
     code: list[Cell]
     prose: list[Cell]
-
-    def written_answers(self) -> list[WrittenAnswer]:
-        following = {cell.number - 1: cell.source for cell in self.prose}
-        answers = {}
-        for cell in self.prose:
-            if prompt := _PROMPT.match(cell.source):
-                text = following.get(cell.number, "")
-                # With the answer's cell deleted, the lesson's next section would follow.
-                text = "" if text.startswith("## ") or _PROMPT.match(text) else text
-                answers[prompt[1]] = WrittenAnswer(
-                    prompt[1],
-                    cell.source[prompt.end() :].strip()[:MAX_WRITTEN_ANSWER],
-                    text.replace(PLACEHOLDER, "").strip()[:MAX_WRITTEN_ANSWER],
-                )
-        return list(answers.values())
+    # The saved plain-text output of each cell that calls the checker.
+    saved_checks: list[str] = field(default_factory=list)
 
 
 def read_notebook(name: str, data: bytes) -> Notebook:
@@ -140,6 +127,10 @@ def _from_json(content: bytes) -> Notebook:
             source = "".join(_SOURCE.decode(raw) or "")
         kept = notebook.code if is_code else notebook.prose
         kept.append(Cell(number, _with_plain_line_ends(source)))
+        if is_code and "grader.check" in source:
+            with suppress(*_NOT_JSON):
+                for output in msgspec.json.decode(cell.outputs, type=list[_Output]):
+                    notebook.saved_checks.append("".join(output.data.text or output.text))
     return notebook
 
 

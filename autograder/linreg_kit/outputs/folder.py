@@ -13,8 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from ..course.trees import write_tree
 from ..errors import KitError
-from ..trees import write_tree
 
 MANIFEST = ".linreg-kit.json"
 FORMAT = 1

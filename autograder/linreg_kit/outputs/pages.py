@@ -11,8 +11,8 @@ import jinja2
 from markupsafe import Markup
 
 from ..checks.display import code_marked
-from ..results import QuestionResult, Result
-from ..settings import Settings
+from ..course.settings import Settings
+from ..grading.results import QuestionResult, Result
 from .tables import number
 
 BINS = 10

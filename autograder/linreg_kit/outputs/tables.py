@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from ..results import QuestionResult, Result
-from ..settings import Settings
+from ..course.settings import Settings
+from ..grading.results import QuestionResult, Result
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 

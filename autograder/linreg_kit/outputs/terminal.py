@@ -5,8 +5,8 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-from ..results import Result
-from ..settings import Settings
+from ..course.settings import Settings
+from ..grading.results import Result
 from .tables import number, question_text
 
 SHOWN_STUDENTS = 10

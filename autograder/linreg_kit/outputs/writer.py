@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..course.settings import Settings
+from ..course.trees import zipped
+from ..grading.results import Result
 from ..intake.gradebook import Gradebook
 from ..intake.platforms import Submission
-from ..results import Result
-from ..settings import Settings
-from ..trees import zipped
 from . import pages, tables
 from .folder import OutputFolder
 

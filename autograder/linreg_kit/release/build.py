@@ -7,37 +7,26 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..course import (
-    DATA,
+from ..course.folder import (
     DEFAULT,
     FIGURES,
-    GRADESCOPE,
     NOTEBOOK,
-    PACKAGE,
-    PACKAGED,
-    STUDENT,
     SUPPORT,
-    TESTS,
     Course,
     open_course,
 )
+from ..course.suite import TestFile, load_suite
+from ..course.trees import Files, write_tree, zipped
 from ..errors import KitError
+from ..grading.submission import Marker
 from ..intake.entries import file_entry
-from ..marking import Marker
-from ..sandbox.client import open_nursery
-from ..settings import FILE_NAME
-from ..suite import TestFile, load_suite
-from ..trees import Files, read_tree, write_tree, zipped
+from ..supervisor.client import open_nursery
 from . import lesson
+from .autograder import autograder_files
 from .leaks import refuse_leaks
 from .public import EXAMPLES, public_checks
 
 RELEASE_LISTING = "solutions/.release-files"
-# Stock Otter copies `files/` beside the notebook and runs the tests there. One line, so that the
-# line numbers in its messages stay close to the course's.
-_OTTER_PRELUDE = (
-    "import os, sys; sys.path[:0] = [p for p in map(os.path.abspath, {!r}) if p not in sys.path]\n"
-).format([".", *(f"linreg_kit/{PACKAGED}/{part}" for part in (TESTS, SUPPORT, "solutions"))])
 
 
 @dataclass(frozen=True)
@@ -102,7 +91,7 @@ def _generate(course: Course) -> Files:
     figures = (course.root / FIGURES).read_bytes()
     starter, solved = (lesson.render(course, json.loads(figures), s) for s in (False, True))
     checks = public_checks([file.question.spec for file in suite])
-    support = {**read_tree(course.root / STUDENT), **read_tree(course.root, DATA)}
+    support = course.handouts()
     refuse_leaks(course, {NOTEBOOK: starter, EXAMPLES: checks[EXAMPLES], **support})
     _confirm_scores(course, suite, starter, solved)
     release = {NOTEBOOK: starter, **checks, **support}
@@ -112,7 +101,7 @@ def _generate(course: Course) -> Files:
         FIGURES: figures,
         RELEASE_LISTING: "".join(f"assignment/{name}\n" for name in sorted(release)).encode(),
         "release/student.zip": zipped(release),
-        "release/autograder.zip": zipped(_autograder(course, suite, release)),
+        "release/autograder.zip": zipped(autograder_files(course, suite, release)),
     }
 
 
@@ -129,22 +118,3 @@ def _confirm_scores(course: Course, suite: list[TestFile], starter: bytes, solve
                 )
                 scores = [f"{q.name} earns {q.score:g}. {q.feedback}" for q in wrong[:1]]
                 raise KitError(f"the {subject}: {' '.join([*scores, result.notes])}")
-
-
-def _autograder(course: Course, suite: list[TestFile], release: Files) -> Files:
-    kit = {n: c for n, c in read_tree(PACKAGE).items() if not n.startswith(f"{PACKAGED}/")}
-    kit |= {f"{PACKAGED}/{name}": content for name, content in course.files().items()}
-    files = read_tree(course.root / GRADESCOPE)
-    files[FILE_NAME] = (course.root / FILE_NAME).read_text(encoding="utf-8-sig").encode()
-    files |= {f"files/linreg_kit/{name}": content for name, content in kit.items()}
-    # What the notebook imports, since stock Otter runs all of it.
-    files |= {
-        f"files/{n}": c for n, c in release.items() if "/" in n and not n.startswith("tests/")
-    }
-    for file in suite:
-        source = course.test_file(file.name).read_text(encoding="utf-8-sig")
-        points = f"\n\npoints = {[case.points for case in file.cases]}\n"
-        # Otter reads these in the locale's encoding.
-        text = _OTTER_PRELUDE + source + points
-        files[f"tests/{file.name}.py"] = text.encode("ascii", "backslashreplace")
-    return files

@@ -4,9 +4,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..course import NOTEBOOK, Course
+from ..course.folder import NOTEBOOK, Course
+from ..course.trees import Files
 from ..errors import KitError
-from ..trees import Files
 
 # Finds these whatever a lesson's author forgot to mark.
 _PRIVATE_TEXT = {

@@ -2,17 +2,20 @@
 
 import struct
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Literal, TypeVar
+from typing import Annotated, Any, BinaryIO, Literal, TypeVar
 
 import msgspec
 import numpy as np
-
-from ..settings import Limits
+from msgspec import Meta
 
 T = TypeVar("T")
 # "container" also accepts a drop to another user in place of Landlock, for Gradescope.
 Confinement = Literal["full", "container", "none"]
 
+Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
+
+# The unit of every `_mb` limit.
+MB = 2**20
 MAX_REPLY_BYTES = 2_500_000
 MAX_READS = 50
 _LENGTH = struct.Struct("<I")
@@ -26,6 +29,18 @@ _VECTOR = 3
 
 class BadMessage(Exception):
     """The other side is gone, or sent something that is not a message of the agreed type."""
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    cpu_seconds: Seconds = 10
+    wall_seconds: Seconds = 120
+    memory_mb: Annotated[int, Meta(ge=64, le=65_536)] = 384
+    processes: Annotated[int, Meta(ge=1, le=1024)] = 16
+    scratch_mb: Annotated[int, Meta(ge=1, le=4096)] = 16
+    file_mb: Annotated[int, Meta(ge=1, le=1024)] = 100
+    unpacked_mb: Annotated[int, Meta(ge=1, le=16_384)] = 500
+    entries: Annotated[int, Meta(ge=1, le=1_000_000)] = 20_000
+    nesting: Annotated[int, Meta(ge=1, le=10)] = 3
 
 
 @dataclass(frozen=True)

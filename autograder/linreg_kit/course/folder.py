@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from .errors import KitError
+from ..errors import KitError
 from .reference import Reference
 from .settings import FILE_NAME, Settings, nearest, read_settings
 from .trees import Files, read_tree, write_tree
 
-PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parents[1]
 PACKAGED = "packaged_course"
 # In a checkout, the course is the repository itself.
 DEFAULT = PACKAGE / PACKAGED if (PACKAGE / PACKAGED).is_dir() else PACKAGE.parents[1]
@@ -27,7 +27,9 @@ SUPPORT = "autograder/support"
 STUDENT = "autograder/student"
 GRADESCOPE = "autograder/gradescope"
 DATA = "data"
-PARTS = (FILE_NAME, REFERENCE, LESSON, FIGURES, TESTS, SUPPORT, STUDENT, GRADESCOPE, DATA)
+PARTS = (FILE_NAME, REFERENCE, LESSON, FIGURES, TESTS, SUPPORT, STUDENT, DATA)
+# Files that the kit supplies to every course, so that a fix to one reaches them all.
+KIT_FILES = Path(__file__).with_name("kit_files")
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,14 @@ class Course:
         """Return the course's own files, by their path from its root."""
         return {
             name: content for part in PARTS for name, content in read_tree(self.root, part).items()
+        }
+
+    def handouts(self) -> Files:
+        """Return what students get beside the notebook and the checks."""
+        return {
+            **read_tree(KIT_FILES / "student"),
+            **read_tree(self.root / STUDENT),
+            **read_tree(self.root, DATA),
         }
 
     @contextmanager

@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from .course import Course, open_course
-from .errors import KitError
-from .intake.gradebook import Gradebook, read_gradebook
-from .intake.inputs import find_submissions
-from .intake.platforms import Student, Submission
-from .intake.roster import enrol, tell_apart
-from .marking import Marker
-from .outputs import tables
-from .outputs.folder import OutputFolder, own_paths
-from .outputs.writer import ClassWriter
+from ..course.folder import Course, open_course
+from ..course.suite import load_suite
+from ..errors import KitError
+from ..intake.gradebook import Gradebook, read_gradebook
+from ..intake.inputs import find_submissions
+from ..intake.platforms import Student, Submission
+from ..intake.roster import enrol, tell_apart
+from ..outputs import tables
+from ..outputs.folder import OutputFolder, own_paths
+from ..outputs.writer import ClassWriter
+from ..supervisor.client import open_nursery
+from ..supervisor.probe import probe
 from .pool import available_cores, mark_all
 from .results import Result
-from .sandbox.client import open_nursery
-from .sandbox.probe import probe
-from .suite import load_suite
+from .submission import Marker
 
 if TYPE_CHECKING:
     import pandas

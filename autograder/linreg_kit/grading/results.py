@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .intake.notebook import WrittenAnswer
+from ..intake.written import WrittenAnswer
 
 Status = Literal["graded", "review", "unreadable", "missing", "error"]
 
@@ -27,6 +27,8 @@ class QuestionResult:
     public_feedback: str
     code: str
     checks: list[CheckResult]
+    # The line of its cell or script at which `code` starts.
+    first_line: int = 1
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Result:
     total: float | None = None
     questions: list[QuestionResult] = field(default_factory=list)
     written_answers: list[WrittenAnswer] = field(default_factory=list)
+    # Equal for two submissions with the same code.
+    fingerprint: str = ""
     # About the files handed in. Students may see these at once.
     file_notes: list[str] = field(default_factory=list)
     # May reflect hidden cases or other students, so only staff see these.

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from .course import Course
-from .errors import Unreadable
-from .intake.entries import CHECKPOINTS, Entry, unpacked
-from .intake.notebook import Notebook, read_notebook
-from .sandbox.answers import Answers
-from .sandbox.client import Allowance, Nursery
+from ..course.folder import Course
+from ..errors import Unreadable
+from ..intake.entries import CHECKPOINTS, Entry, unpacked
+from ..intake.notebook import Notebook, read_notebook
+from ..supervisor.answers import Answers
+from ..supervisor.client import Allowance, Nursery
 
 MAX_CANDIDATES = 50
 # More equally complete notebooks than this may be a class that was taken for one student.

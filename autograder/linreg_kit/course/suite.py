@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .checks.observe import Env
-from .checks.question import Question
-from .course import Course
-from .errors import KitError
+from ..checks.observe import Env
+from ..checks.question import Question
+from ..errors import KitError
+from .folder import Course
 
 
 @dataclass(frozen=True)

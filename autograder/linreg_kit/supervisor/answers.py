@@ -14,10 +14,10 @@ from ..checks.decoys import Decoy
 from ..checks.errors import STOPS
 from ..checks.observe import Env, Error, Function, Outcome, Remote, plain, printable
 from ..checks.spec import Example
-from ..course import Course
+from ..course.folder import Course
 from ..errors import Unreadable
+from ..wire import MAX_READS, Cell, Written, encode
 from .client import Allowance, Nursery, Stopped, Worker
-from .wire import MAX_READS, Cell, Written, encode
 
 LARGE_CALL_BYTES = 32_000
 _Replies: Any = Annotated[list[Outcome], Meta(min_length=1)]

@@ -10,9 +10,9 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from .. import wire
 from ..checks.decoys import Decoy
 from ..checks.observe import Env, observe, stand_in
-from . import wire
 from .confine import Guards
 from .namespace import Namespace
 from .statements import Kind, Program, file_name

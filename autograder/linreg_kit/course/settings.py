@@ -10,29 +10,15 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct, inspect
 
-from .errors import KitError
+from ..errors import KitError
+from ..wire import Limits
 
 FILE_NAME = "otter_config.json"
-# The unit of every `_mb` limit.
-MB = 2**20
 Points = Annotated[float, Meta(ge=0.01, le=10_000)]
-Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
 
 
 class _Section(Struct, frozen=True, forbid_unknown_fields=True):
     pass
-
-
-class Limits(_Section, frozen=True):
-    cpu_seconds: Seconds = 10
-    wall_seconds: Seconds = 120
-    memory_mb: Annotated[int, Meta(ge=64, le=65_536)] = 384
-    processes: Annotated[int, Meta(ge=1, le=1024)] = 16
-    scratch_mb: Annotated[int, Meta(ge=1, le=4096)] = 16
-    file_mb: Annotated[int, Meta(ge=1, le=1024)] = 100
-    unpacked_mb: Annotated[int, Meta(ge=1, le=16_384)] = 500
-    entries: Annotated[int, Meta(ge=1, le=1_000_000)] = 20_000
-    nesting: Annotated[int, Meta(ge=1, le=10)] = 3
 
 
 class LatePolicy(_Section, frozen=True):

@@ -4,7 +4,7 @@ import ast
 import copy
 from pathlib import Path
 
-from .errors import KitError
+from ..errors import KitError
 
 Names = tuple[str, ...]
 

@@ -16,12 +16,13 @@ from typing import Any, BinaryIO, TypeVar, cast
 
 import psutil
 
+from .. import wire
 from ..checks.observe import Error
-from ..course import PACKAGE, Course
+from ..course.folder import PACKAGE, Course
 from ..errors import KitError
-from ..settings import MB, Limits
-from ..threads import ONE_THREAD
-from . import libraries, wire
+from ..wire import MB, Limits
+from . import libraries
+from .threads import ONE_THREAD
 
 T = TypeVar("T")
 CAN_FORK = hasattr(os, "fork")
@@ -40,7 +41,7 @@ _FEWER_FAULTS = {
 _START = """\
 import sys
 sys.path[:] = {path!r} + [{kit!r}]
-from linreg_kit.sandbox.nursery import main
+from linreg_kit.worker.nursery import main
 sys.path.pop()
 main({control!r})
 """

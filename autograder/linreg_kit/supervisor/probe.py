@@ -7,10 +7,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from ..checks.observe import Outcome
-from ..course import REFERENCE, Course
+from ..course.folder import REFERENCE, Course
 from ..errors import KitError
+from ..wire import Cell
 from .client import Allowance, Nursery
-from .wire import Cell
 
 # Each is run as a student's answer would be, and must raise. They aim only at the grader's own
 # files, process and loopback listeners.

@@ -11,13 +11,13 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
 
-from .course import Course
-from .errors import KitError
-from .intake.entries import Entry
-from .marking import Marker
+from ..course.folder import Course
+from ..course.suite import TestFile, load_suite
+from ..errors import KitError
+from ..intake.entries import Entry
+from ..supervisor.client import Nursery
 from .results import Result
-from .sandbox.client import Nursery
-from .suite import TestFile, load_suite
+from .submission import Marker
 
 # A fork inherits the expected values. Off Linux forking is unsafe, so each loads its own.
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"

@@ -10,8 +10,7 @@ from typing import Any
 
 import psutil
 
-from ..settings import MB
-from .wire import Policy
+from ..wire import MB, Policy
 
 MAX_OPEN_FILES = 64
 # A worker that has outlived the grader ends by itself after this many answers' worth of CPU time.

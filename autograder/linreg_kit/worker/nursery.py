@@ -12,10 +12,10 @@ from contextlib import suppress
 import numpy as np
 import psutil
 
+from .. import wire
 from ..checks.decoys import imports_replaced
-from . import wire
 from .confine import Guards
-from .worker import serve
+from .serve import serve
 
 # Loaded once here, not once per student.
 PRELOADED = ("copy", "decimal", "fractions", "numpy.random", "scipy.linalg", "statistics", "typing")

@@ -6,7 +6,7 @@ from typing import Any
 
 from dateutil.parser import isoparse
 
-from .settings import LatePolicy
+from ..course.settings import LatePolicy
 
 
 def days_late(policy: LatePolicy, metadata: dict[str, Any]) -> int:

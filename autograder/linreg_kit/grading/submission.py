@@ -1,21 +1,23 @@
 """Grades one submission. Every verdict is made here, in the trusted process."""
 
+import hashlib
 import re
 import traceback
 from contextlib import closing
 from dataclasses import dataclass
 
-from .checks.diagnose import BANNED
-from .checks.observe import Env, Error
-from .checks.question import NO_CREDIT_NEEDED
+from ..checks.diagnose import BANNED
+from ..checks.observe import Env, Error
+from ..checks.question import NO_CREDIT_NEEDED
+from ..course.folder import Course
+from ..course.suite import TestFile
+from ..errors import Unreadable
+from ..intake.entries import Entry
+from ..intake.notebook import Notebook
+from ..intake.written import written_answers
+from ..supervisor.client import Nursery
 from .choosing import Choice, choose
-from .course import Course
-from .errors import Unreadable
-from .intake.entries import Entry
-from .intake.notebook import Notebook
 from .results import CheckResult, QuestionResult, Result
-from .sandbox.client import Nursery
-from .suite import TestFile
 
 _NOTEWORTHY: dict[str | None, str] = {
     BANNED: "relies on a banned library.",
@@ -76,7 +78,10 @@ class Marker:
             file=choice.entry.name,
             total=self.course.settings.total(sum(question.score for question in questions)),
             questions=questions,
-            written_answers=choice.notebook.written_answers(),
+            written_answers=written_answers(choice.notebook, self.course),
+            fingerprint=hashlib.sha256(
+                repr([c.source for c in choice.notebook.code]).encode()
+            ).hexdigest(),
             file_notes=doubts,
             staff_notes=notes,
         )

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-from .wire import Cell
+from ..wire import Cell
 
 # Cell magics that run their body as ordinary code in the notebook's namespace.
 TRANSPARENT_MAGICS = ("time", "capture", "prun")

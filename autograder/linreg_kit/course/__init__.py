@@ -1,0 +1,1 @@
+"""Reads a course: its folder, settings, reference, lesson and Otter test files."""

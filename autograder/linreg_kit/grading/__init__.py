@@ -1,0 +1,1 @@
+"""Turns submissions into results. Every verdict is made here, in trusted processes."""

@@ -1,0 +1,1 @@
+"""The untrusted side: confines itself, runs a student's cells and serves calls."""
