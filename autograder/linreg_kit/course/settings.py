@@ -39,9 +39,12 @@ class Settings(_Section, frozen=True):
     score_threshold: Annotated[float, Meta(ge=0, le=1)] | None = None
     late_policy: LatePolicy = LatePolicy()
     limits: Limits = Limits()
+    # Points that a person gives, by the N of the lesson's "**Written question N.**".
+    written: dict[str, Points] = {}
 
     @property
     def possible(self) -> float:
+        """Return the points that the grader gives by itself, so without `written`."""
         return self.points_possible or sum(self.questions.values())
 
     def total(self, earned: float) -> float:
