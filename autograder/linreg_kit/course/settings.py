@@ -32,6 +32,9 @@ class Settings(_Section, frozen=True):
     banned_libraries: list[Annotated[str, Meta(pattern=r"^\w+(\.\w+)?$")]]
     hidden_seed: Annotated[int, Meta(ge=0, le=2**32 - 1)]
     title: Annotated[str, Meta(min_length=1)] = "Linear regression"
+    # Written into every notebook. A course from before this key has the default.
+    course_id: Annotated[str, Meta(pattern=r"^[\w.-]{1,60}$")] = "unnamed"
+    notebook: Annotated[str, Meta(pattern=r"^\w[\w .-]*\.ipynb$")] = "linear_regression.ipynb"
     release_url: Annotated[str, Meta(pattern=r"^(|(https?|file)://\S+)$")] = ""
     show_hidden: bool = False
     show_hidden_when: Literal["after_published", "after_due_date", "visible"] = "after_published"

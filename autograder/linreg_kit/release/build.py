@@ -37,12 +37,15 @@ class Release:
     solved_notebook: Path
     student_zip: Path
     autograder_zip: Path
+    # What the author should read, although it did not stop the build.
+    notes: tuple[str, ...] = ()
 
 
 def build(
     out: str | os.PathLike[str] | None = None,
     *,
     course: Course | str | os.PathLike[str] | None = None,
+    run_notebooks: bool = True,
 ) -> Release:
     """Do what `linreg-kit build` does."""
     course = course if isinstance(course, Course) else open_course(course)
