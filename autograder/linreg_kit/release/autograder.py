@@ -1,6 +1,7 @@
 """The files of the autograder zip, which serves both Gradescope and stock `otter run`."""
 
-from ..course.folder import KIT_FILES, PACKAGE, PACKAGED, SUPPORT, TESTS, Course
+from ..course.folder import GRADESCOPE, PACKAGE, PACKAGED, SUPPORT, TESTS, Course
+from ..course.migration import with_kit_files
 from ..course.settings import FILE_NAME
 from ..course.suite import TestFile
 from ..course.trees import Files, read_tree
@@ -15,7 +16,7 @@ _OTTER_PRELUDE = (
 def autograder_files(course: Course, suite: list[TestFile], release: Files) -> Files:
     kit = {n: c for n, c in read_tree(PACKAGE).items() if not n.startswith(f"{PACKAGED}/")}
     kit |= {f"{PACKAGED}/{name}": content for name, content in course.files().items()}
-    files = read_tree(KIT_FILES / "gradescope")
+    files = with_kit_files("gradescope", read_tree(course.root / GRADESCOPE))
     files[FILE_NAME] = (course.root / FILE_NAME).read_text(encoding="utf-8-sig").encode()
     files |= {f"files/linreg_kit/{name}": content for name, content in kit.items()}
     # What the notebook imports, since stock Otter runs all of it.
