@@ -49,14 +49,14 @@ def test_descent_and_the_largest_prediction_give_the_published_figures():
 
 def test_the_reference_agrees_with_live_scikit_learn_and_the_miniature():
     with kit.COURSE.importable():
-        import housing
+        import real_data
         import reference
-    w, _ = reference.normal_equation(housing.X_train, housing.y_train)
+    w, _ = reference.normal_equation(real_data.X_train, real_data.y_train)
     assert w == pytest.approx(
-        LinearRegression().fit(housing.X_train, housing.y_train).coef_, abs=1e-10
+        LinearRegression().fit(real_data.X_train, real_data.y_train).coef_, abs=1e-10
     )
-    data = housing.Z_train, housing.y_train
-    paths = [reference.gradient_descent(*d, 0.4, 30)[0] for d in (data, housing.miniature(*data))]
+    data = real_data.Z_train, real_data.y_train
+    paths = [reference.gradient_descent(*d, 0.4, 30)[0] for d in (data, real_data.miniature(*data))]
     assert paths[0] == pytest.approx(paths[1], abs=1e-12)
 
 

@@ -106,6 +106,7 @@ def one_change_at_a_time(call: Call, names: str) -> list[Call]:
 
 
 def public(stream: int) -> Tables:
+    """Draw the same short numbers in every course. Students see whatever is drawn from these."""
     return Tables([PUBLIC_SEED, stream], decimals=2)
 
 
@@ -114,8 +115,12 @@ def hidden(stream: int) -> Tables:
     return Tables([SEED, stream, 1], decimals=12)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def size_label(n: int, d: int) -> str:
-    return f"{n} row{'s' * (n != 1)} of {d} feature{'s' * (d != 1)}"
+    return f"{counted(n, 'row')} of {counted(d, 'feature')}"
 
 
 def with_spare_rows(calls: Sequence[Call], spare: int) -> list[Call]:

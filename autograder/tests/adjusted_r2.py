@@ -1,14 +1,12 @@
 from collections.abc import Callable
 
-from otter.test_files import test_case
-
-import housing
 import inputs
 import mse_loss
 import predict
 import r2_score
 import reference
-from linreg_kit.checks.question import Env, Question
+from linreg_kit.checks.question import Question
+from metric_cases import metric_cases
 from slips import add_prediction_slips, add_refit_slip
 
 OK_FORMAT = False
@@ -21,36 +19,10 @@ question = Question(
     examples=EXAMPLES,
     builds_on=[predict.question, mse_loss.question, r2_score.question],
 )
-
-
-@test_case(name="public examples", points=0)
-def public(env: Env) -> None:
-    question.check_examples(env)
-
-
-@test_case(name="ordinary data, to 1%", points=3, hidden=True, success_message=question.credit_note)
-def ordinary(env: Env) -> None:
-    question.check(env, inputs.ORDINARY, within=inputs.ROUGHLY)
-
-
-@test_case(name="unusual shapes", points=2, hidden=True)
-def edges(env: Env) -> None:
-    question.check(env, EDGES)
-
-
-@test_case(name="extreme values, poor and perfect fits", points=2, hidden=True)
-def awkward(env: Env) -> None:
-    question.check(env, inputs.for_r2(inputs.AWKWARD))
-
-
-@test_case(name="California housing", points=2, hidden=True)
-def california(env: Env) -> None:
-    question.check(env, [housing.SAMPLE, housing.TEST_SET])
-
-
-@test_case(name="right, with arguments unchanged", points=1, hidden=True)
-def unchanged(env: Env) -> None:
-    question.check(env, EXAMPLES, unchanged=True)
+CASES = metric_cases(
+    lambda check, env: check(env), question, EXAMPLES, EDGES, inputs.for_r2(inputs.AWKWARD)
+)
+globals().update(CASES)
 
 
 def with_factor(factor: Callable[[int, int], float]) -> Callable[..., float]:

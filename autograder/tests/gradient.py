@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 from otter.test_files import test_case
 
-import housing
 import inputs
 import mse_loss
 import predict
+import real_data
 import reference
 from linreg_kit.checks.question import Call, Env, Question
 from linreg_lab.datasets import Array
@@ -39,7 +39,7 @@ def off_the_fit(call: Call) -> Call:
     return replace(call, args=(X, y, 0.9 * w, b))
 
 
-CALIFORNIA = [off_the_fit(housing.SAMPLE), off_the_fit(housing.TEST_SET)]
+REAL = [off_the_fit(real_data.SAMPLE), off_the_fit(real_data.TEST_SET)]
 
 
 @test_case(name="public examples", points=0)
@@ -72,9 +72,9 @@ def awkward(env: Env) -> None:
     question.check(env, inputs.AWKWARD)
 
 
-@test_case(name="California housing", points=2, hidden=True)
-def california(env: Env) -> None:
-    question.check(env, CALIFORNIA)
+@test_case(name=real_data.NAME, points=2, hidden=True)
+def real(env: Env) -> None:
+    question.check(env, REAL)
 
 
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)

@@ -4,10 +4,10 @@ import numpy as np
 from otter.test_files import test_case
 
 import gradient
-import housing
 import inputs
 import mse_loss
 import predict
+import real_data
 import reference
 import wrong_descents as wrong
 from linreg_kit.checks.question import Call, Env, Question
@@ -19,7 +19,7 @@ name = "gradient_descent"
 
 
 def run(X: Array, y: Array, lr: float, steps: int, on: str = "", /, **record: bool) -> Call:
-    label = f"{on or inputs.size_label(*X.shape)}, {steps} step{'s' * (steps != 1)} at lr {lr:g}"
+    label = f"{on or inputs.size_label(*X.shape)}, {inputs.counted(steps, 'step')} at lr {lr:g}"
     return Call(label + "".join(f", {k}={v}" for k, v in record.items()), (X, y, lr, steps), record)
 
 
@@ -110,13 +110,13 @@ LONG = [
         "Short runs are right. Do you cap or thin a long one, or change `lr` on the way?",
     )
 ]
-LR, STEPS = housing.FIGURES["gradient_descent"]["lr"], housing.FIGURES["gradient_descent"]["steps"]
+LR, STEPS = (real_data.FIGURES["gradient_descent"][key] for key in ("lr", "steps"))
 # The long run is on the miniature, which keeps an answer written in Python loops quick to grade.
-MINIATURE = housing.miniature(housing.Z_train, housing.y_train)
-CALIFORNIA = run(*MINIATURE, LR, STEPS, "standardised California in miniature")
-TRAINING_SET = run(housing.Z_train, housing.y_train, LR, 1, "standardised California").suggests(
-    *inputs.REAL_DATA
-)
+MINIATURE = real_data.miniature(real_data.Z_train, real_data.y_train)
+REAL = run(*MINIATURE, LR, STEPS, f"standardised {real_data.SHORT_NAME} in miniature")
+TRAINING_SET = run(
+    real_data.Z_train, real_data.y_train, LR, 1, f"standardised {real_data.SHORT_NAME}"
+).suggests(*inputs.REAL_DATA)
 # Loose enough for a descent that converges along a slightly different path.
 CONVERGED = 0.05
 FIT = ["w", "b"]
@@ -155,10 +155,10 @@ def long_run(env: Env) -> None:
     question.check(env, LONG)
 
 
-@test_case(name="scikit-learn's test score on California housing", points=3, hidden=True)
-def california(env: Env) -> None:
-    scores_well = partial(housing.matches_scikit_learn, housing.Z_test)
-    question.check(env, [CALIFORNIA], only=FIT, within=CONVERGED, also=scores_well)
+@test_case(name=f"scikit-learn's test score on {real_data.NAME}", points=3, hidden=True)
+def real(env: Env) -> None:
+    scores_well = partial(real_data.matches_scikit_learn, real_data.Z_test)
+    question.check(env, [REAL], only=FIT, within=CONVERGED, also=scores_well)
 
 
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)

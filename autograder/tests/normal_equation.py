@@ -4,9 +4,9 @@ from functools import partial
 import numpy as np
 from otter.test_files import test_case
 
-import housing
 import inputs
 import predict
+import real_data
 import reference
 from linreg_kit.checks.question import Call, Env, Question, Tolerance
 from linreg_lab.datasets import Array, three_houses
@@ -69,12 +69,15 @@ AWKWARD = [
     Call("a perfect fit", (X, X @ tables.numbers(3) + 0.5)),
 ]
 LINEAR_REGRESSION = Call(
-    "the California training set",
-    (housing.X_train, housing.y_train),
+    f"the {real_data.SHORT_NAME} training set",
+    (real_data.X_train, real_data.y_train),
     # A full SVD or QR of the training set is a right method, and takes 2 GB.
-    smaller=Call("California in miniature", housing.miniature(housing.X_train, housing.y_train)),
+    smaller=Call(
+        f"{real_data.SHORT_NAME} in miniature",
+        real_data.miniature(real_data.X_train, real_data.y_train),
+    ),
     if_first_wrong=inputs.REAL_DATA,
-).expecting((housing.WEIGHTS, housing.INTERCEPT))
+).expecting((real_data.WEIGHTS, real_data.INTERCEPT))
 
 
 @test_case(name="public examples", points=0)
@@ -97,9 +100,9 @@ def awkward(env: Env) -> None:
     question.check(env, [*AWKWARD, ORDINARY[-1]])
 
 
-@test_case(name="scikit-learn's fit and test score on California housing", points=4, hidden=True)
-def california(env: Env) -> None:
-    scores_well = partial(housing.matches_scikit_learn, housing.X_test)
+@test_case(name=f"scikit-learn's fit and test score on {real_data.NAME}", points=4, hidden=True)
+def real(env: Env) -> None:
+    scores_well = partial(real_data.matches_scikit_learn, real_data.X_test)
     question.check(env, [ORDINARY[1], LINEAR_REGRESSION], also=scores_well)
 
 

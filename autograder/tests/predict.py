@@ -3,22 +3,22 @@ from dataclasses import replace
 import numpy as np
 from otter.test_files import test_case
 
-import housing
 import inputs
+import real_data
 import reference
 from linreg_kit.checks.question import Env, Question
 
 OK_FORMAT = False
 name = "predict"
 
-EXAMPLES, ORDINARY, EDGES, AWKWARD, CALIFORNIA = (
+EXAMPLES, ORDINARY, EDGES, AWKWARD, REAL = (
     [replace(call, args=(call.args[0], *call.args[2:])) for call in calls]
     for calls in (
         inputs.EXAMPLES,
         inputs.ORDINARY,
         inputs.EDGES,
         inputs.AWKWARD,
-        [housing.SAMPLE, housing.TEST_SET],
+        [real_data.SAMPLE, real_data.TEST_SET],
     )
 )
 question = Question(reference.predict, examples=EXAMPLES)
@@ -44,9 +44,9 @@ def awkward(env: Env) -> None:
     question.check(env, AWKWARD)
 
 
-@test_case(name="California housing", points=2, hidden=True)
-def california(env: Env) -> None:
-    question.check(env, CALIFORNIA)
+@test_case(name=real_data.NAME, points=2, hidden=True)
+def real(env: Env) -> None:
+    question.check(env, REAL)
 
 
 @test_case(name="right, with arguments unchanged", points=1, hidden=True)

@@ -1,13 +1,13 @@
 import numpy as np
-from otter.test_files import test_case
 
-import housing
 import inputs
 import mse_loss
 import predict
+import real_data
 import reference
-from linreg_kit.checks.question import Env, Question
+from linreg_kit.checks.question import Question
 from linreg_lab.datasets import Array
+from metric_cases import metric_cases
 from slips import BROADCAST, add_prediction_slips, add_refit_slip, all_pairs, residuals
 
 OK_FORMAT = False
@@ -17,37 +17,15 @@ EXAMPLES = inputs.for_r2(inputs.EXAMPLES)
 question = Question(
     reference.r2_score, examples=EXAMPLES, builds_on=[predict.question, mse_loss.question]
 )
-R2_SCORE = housing.TEST_SET.expecting(housing.SCIKIT_LEARN["test_r2"])
-
-
-@test_case(name="public examples", points=0)
-def public(env: Env) -> None:
-    question.check_examples(env)
-
-
-@test_case(name="ordinary data, to 1%", points=3, hidden=True, success_message=question.credit_note)
-def ordinary(env: Env) -> None:
-    question.check(env, inputs.ORDINARY, within=inputs.ROUGHLY)
-
-
-@test_case(name="unusual shapes", points=2, hidden=True)
-def edges(env: Env) -> None:
-    question.check(env, inputs.for_r2(inputs.EDGES))
-
-
-@test_case(name="extreme values, poor and perfect fits", points=2, hidden=True)
-def awkward(env: Env) -> None:
-    question.check(env, inputs.for_r2(inputs.AWKWARD))
-
-
-@test_case(name="scikit-learn on California housing", points=2, hidden=True)
-def california(env: Env) -> None:
-    question.check(env, [housing.SAMPLE, R2_SCORE])
-
-
-@test_case(name="right, with arguments unchanged", points=1, hidden=True)
-def unchanged(env: Env) -> None:
-    question.check(env, EXAMPLES, unchanged=True)
+CASES = metric_cases(
+    lambda check, env: check(env),
+    question,
+    EXAMPLES,
+    inputs.for_r2(inputs.EDGES),
+    inputs.for_r2(inputs.AWKWARD),
+    scikit_learn=real_data.SCIKIT_LEARN["test_r2"],
+)
+globals().update(CASES)
 
 
 def correlation(X: Array, y: Array, w: Array, b: float) -> float:

@@ -1,12 +1,12 @@
 import numpy as np
-from otter.test_files import test_case
 
-import housing
 import inputs
 import mse_loss
 import predict
+import real_data
 import reference
-from linreg_kit.checks.question import Env, Question
+from linreg_kit.checks.question import Question
+from metric_cases import metric_cases
 from slips import (
     BROADCAST,
     add_prediction_slips,
@@ -22,37 +22,10 @@ name = "rmse"
 question = Question(
     reference.rmse, examples=inputs.EXAMPLES, builds_on=[predict.question, mse_loss.question]
 )
-SCIKIT_LEARN = housing.TEST_SET.expecting(housing.SCIKIT_LEARN["test_mse"] ** 0.5)
-
-
-@test_case(name="public examples", points=0)
-def public(env: Env) -> None:
-    question.check_examples(env)
-
-
-@test_case(name="ordinary data, to 1%", points=3, hidden=True, success_message=question.credit_note)
-def ordinary(env: Env) -> None:
-    question.check(env, inputs.ORDINARY, within=inputs.ROUGHLY)
-
-
-@test_case(name="unusual shapes", points=2, hidden=True)
-def edges(env: Env) -> None:
-    question.check(env, inputs.EDGES)
-
-
-@test_case(name="extreme values, poor and perfect fits", points=2, hidden=True)
-def awkward(env: Env) -> None:
-    question.check(env, inputs.AWKWARD)
-
-
-@test_case(name="scikit-learn on California housing", points=2, hidden=True)
-def california(env: Env) -> None:
-    question.check(env, [housing.SAMPLE, SCIKIT_LEARN])
-
-
-@test_case(name="right, with arguments unchanged", points=1, hidden=True)
-def unchanged(env: Env) -> None:
-    question.check(env, inputs.EXAMPLES, unchanged=True)
+CASES = metric_cases(
+    lambda check, env: check(env), question, scikit_learn=real_data.SCIKIT_LEARN["test_mse"] ** 0.5
+)
+globals().update(CASES)
 
 
 right = reference.rmse

@@ -1,4 +1,4 @@
-"""California housing as the hidden checks use it, with scikit-learn's recorded results."""
+"""The real table as the hidden checks use it, with scikit-learn's recorded results."""
 
 import json
 from pathlib import Path
@@ -9,8 +9,10 @@ import numpy as np
 import reference
 from inputs import REAL_DATA
 from linreg_kit.checks.question import Call
-from linreg_lab.datasets import Array, california_split
+from linreg_lab import datasets
+from linreg_lab.datasets import Array
 
+NAME, SHORT_NAME = datasets.NAME, datasets.SHORT_NAME
 FIGURES = json.loads(Path(reference.__file__).with_name("results.json").read_bytes())
 SCIKIT_LEARN = FIGURES["scikit_learn"]
 WEIGHTS = np.array(list(SCIKIT_LEARN["weights"].values()))
@@ -18,14 +20,15 @@ INTERCEPT = SCIKIT_LEARN["intercept"]
 # Half a unit in the last of the three decimals that the lesson quotes.
 R2_MARGIN = 5e-4
 
-X_train, y_train, X_test, y_test = california_split()
+X_train, y_train, X_test, y_test = datasets.split()
 Z_train, Z_test = ((X - X_train.mean(axis=0)) / X_train.std(axis=0) for X in (X_train, X_test))
 
-TEST_SET = Call("the California test set", (X_test, y_test, WEIGHTS, INTERCEPT)).suggests(
+TEST_SET = Call(f"the {SHORT_NAME} test set", (X_test, y_test, WEIGHTS, INTERCEPT)).suggests(
     *REAL_DATA
 )
 # Runs before the whole set, on which an (n, 1) against (n,) slip would build a huge table.
-SAMPLE = Call("20 California rows", (X_test[:20], y_test[:20], WEIGHTS, INTERCEPT))
+_few = min(max(20, len(WEIGHTS) + 2), len(y_test))
+SAMPLE = Call(f"{_few} {SHORT_NAME} rows", (X_test[:_few], y_test[:_few], WEIGHTS, INTERCEPT))
 
 
 def miniature(X: Array, y: Array) -> tuple[Array, Array]:
