@@ -5,8 +5,8 @@ import mse_loss
 import predict
 import r2_score
 import reference
-from linreg_kit.checks.question import Question
-from metric_cases import metric_cases
+from linreg_kit.checks.question import Env, Question
+from metric_cases import Check, metric_cases
 from slips import add_prediction_slips, add_refit_slip
 
 OK_FORMAT = False
@@ -19,9 +19,13 @@ question = Question(
     examples=EXAMPLES,
     builds_on=[predict.question, mse_loss.question, r2_score.question],
 )
-CASES = metric_cases(
-    lambda check, env: check(env), question, EXAMPLES, EDGES, inputs.for_r2(inputs.AWKWARD)
-)
+
+
+def run(check: Check, env: Env) -> None:
+    check(env)
+
+
+CASES = metric_cases(run, question, EXAMPLES, EDGES, inputs.for_r2(inputs.AWKWARD))
 globals().update(CASES)
 
 

@@ -4,8 +4,8 @@ import inputs
 import predict
 import real_data
 import reference
-from linreg_kit.checks.question import Question
-from metric_cases import metric_cases
+from linreg_kit.checks.question import Env, Question
+from metric_cases import Check, metric_cases
 from slips import (
     BROADCAST,
     add_prediction_slips,
@@ -19,9 +19,13 @@ OK_FORMAT = False
 name = "mae"
 
 question = Question(reference.mae, examples=inputs.EXAMPLES, builds_on=[predict.question])
-CASES = metric_cases(
-    lambda check, env: check(env), question, scikit_learn=real_data.SCIKIT_LEARN["test_mae"]
-)
+
+
+def run(check: Check, env: Env) -> None:
+    check(env)
+
+
+CASES = metric_cases(run, question, scikit_learn=real_data.SCIKIT_LEARN["test_mae"])
 globals().update(CASES)
 
 

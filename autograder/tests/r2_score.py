@@ -5,9 +5,9 @@ import mse_loss
 import predict
 import real_data
 import reference
-from linreg_kit.checks.question import Question
+from linreg_kit.checks.question import Env, Question
 from linreg_lab.datasets import Array
-from metric_cases import metric_cases
+from metric_cases import Check, metric_cases
 from slips import BROADCAST, add_prediction_slips, add_refit_slip, all_pairs, residuals
 
 OK_FORMAT = False
@@ -17,8 +17,14 @@ EXAMPLES = inputs.for_r2(inputs.EXAMPLES)
 question = Question(
     reference.r2_score, examples=EXAMPLES, builds_on=[predict.question, mse_loss.question]
 )
+
+
+def run(check: Check, env: Env) -> None:
+    check(env)
+
+
 CASES = metric_cases(
-    lambda check, env: check(env),
+    run,
     question,
     EXAMPLES,
     inputs.for_r2(inputs.EDGES),

@@ -5,8 +5,8 @@ import mse_loss
 import predict
 import real_data
 import reference
-from linreg_kit.checks.question import Question
-from metric_cases import metric_cases
+from linreg_kit.checks.question import Env, Question
+from metric_cases import Check, metric_cases
 from slips import (
     BROADCAST,
     add_prediction_slips,
@@ -22,9 +22,13 @@ name = "rmse"
 question = Question(
     reference.rmse, examples=inputs.EXAMPLES, builds_on=[predict.question, mse_loss.question]
 )
-CASES = metric_cases(
-    lambda check, env: check(env), question, scikit_learn=real_data.SCIKIT_LEARN["test_mse"] ** 0.5
-)
+
+
+def run(check: Check, env: Env) -> None:
+    check(env)
+
+
+CASES = metric_cases(run, question, scikit_learn=real_data.SCIKIT_LEARN["test_mse"] ** 0.5)
 globals().update(CASES)
 
 
