@@ -15,6 +15,7 @@ from .supervisor.threads import ONE_THREAD
 
 if TYPE_CHECKING:
     from .course.folder import Course
+    from .release.build import Release
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -95,17 +96,22 @@ def _init(args: argparse.Namespace) -> None:
     print("Edit otter_config.json or solutions/lesson.md there, then run `linreg-kit build`.")
 
 
-def _build(args: argparse.Namespace, course: "Course | None" = None) -> Path:
+def _build(args: argparse.Namespace) -> None:
     from .release.build import build
 
-    release = build(args.out, course=course or _course(args))
+    release = build(args.out, course=_course(args))
+    _report_release(release)
+    for note in release.notes:
+        print(f"\n{note}")
+
+
+def _report_release(release: "Release") -> None:
     print(
         "Built. The reference earns full marks, the starter none, and no answer is in the release."
     )
     print(f"  Hand out:      {_shown(release.student_zip)}")
     print(f"  On Gradescope: {_shown(release.autograder_zip)}")
     print(f"  Keep private:  {_shown(release.solved_notebook)}")
-    return release.notebook
 
 
 def _grade(args: argparse.Namespace) -> None:
@@ -145,11 +151,16 @@ def _demo(args: argparse.Namespace) -> None:
     from msgspec import structs
 
     from .demo import make_sample_class
+    from .release.build import build
 
     course = _course(args)
-    starter = _build(args, course).read_bytes()
+    release = build(args.out, course=course, run_notebooks=False)
+    _report_release(release)
+    starter = release.notebook.read_bytes()
     download, gradebook = make_sample_class(course, starter, args.out / "sample_class")
     print(f"\nGenerated a sample class with typical mistakes, and no real people: {download}")
     settings = structs.replace(course.settings, title=f"{course.settings.title} (sample class)")
     sample, out = replace(course, settings=settings), args.out / "graded"
-    _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=args.unconfined)
+    # Windows cannot confine code, and this class's code is the course's own.
+    unconfined = args.unconfined or sys.platform == "win32"
+    _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=unconfined)

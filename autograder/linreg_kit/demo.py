@@ -6,8 +6,9 @@ import io
 import json
 import random
 from pathlib import Path
+from typing import Any
 
-from .course.folder import NOTEBOOK, Course
+from .course.folder import SUPPORT, Course
 from .course.lesson import PLACEHOLDER
 from .course.trees import write_tree, zipped
 
@@ -28,8 +29,11 @@ def with_answers(course: Course, starter: bytes, answers: dict[str, str]) -> dic
 
 def make_sample_class(course: Course, starter: bytes, folder: Path) -> tuple[Path, Path]:
     """Write submissions.zip and gradebook.csv, and return their paths."""
-    with course.importable():
-        samples = importlib.import_module("sample_answers")
+    samples: dict[str, Any] = {}
+    if (course.root / SUPPORT / "sample_answers.py").is_file():
+        with course.importable():
+            samples = vars(importlib.import_module("sample_answers"))
+    mistakes, notebook = samples.get("MISTAKES", {}), course.settings.notebook
     dice = random.Random(0)
     files = {}
     rows = [
@@ -41,16 +45,16 @@ def make_sample_class(course: Course, starter: bytes, folder: Path) -> tuple[Pat
             [f"Sample, Student {number:02}", f"{1000 + number}", f"s{number}", "Sample", ""]
         )
         answers = {
-            name: dice.choice(samples.MISTAKES[name])
-            if name in samples.MISTAKES and dice.random() < MISTAKE_RATE
+            name: dice.choice(mistakes[name])
+            if name in mistakes and dice.random() < MISTAKE_RATE
             else course.solution(name)
             for name in course.settings.questions
         }
         text = json.dumps(with_answers(course, starter, answers), indent=1)
-        for choices in samples.WRITTEN:
+        for choices in samples.get("WRITTEN", ()):
             text = text.replace(PLACEHOLDER, dice.choice(choices), 1)
         late = "LATE_" * (dice.random() < LATE_RATE)
-        name = f"samplestudent{number:02}_{late}{1000 + number}_{5000 + number}_{NOTEBOOK}"
+        name = f"samplestudent{number:02}_{late}{1000 + number}_{5000 + number}_{notebook}"
         if number != ABSENT:
             files[name] = text.encode()[: len(text) // 2 if number == TRUNCATED else None]
     table = io.StringIO()

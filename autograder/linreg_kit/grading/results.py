@@ -3,9 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..intake.notebook import Notebook
 from ..intake.written import WrittenAnswer
 
-Status = Literal["graded", "review", "unreadable", "missing", "error"]
+Status = Literal["graded", "unmarked", "review", "unreadable", "missing", "excused", "error"]
+
+
+def number(value: float) -> str:
+    return f"{value:.10g}"
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class QuestionResult:
     checks: list[CheckResult]
     # The line of its cell or script at which `code` starts.
     first_line: int = 1
+    # What a person said of it, and that they set its score if they did.
+    comment: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ class Result:
     name: str = ""
     file: str = ""
     late: bool = False
-    # None, never 0, unless the status is "graded" or "review".
+    # None, never 0, if there was no work to score.
     total: float | None = None
     questions: list[QuestionResult] = field(default_factory=list)
     written_answers: list[WrittenAnswer] = field(default_factory=list)
@@ -48,6 +55,14 @@ class Result:
     file_notes: list[str] = field(default_factory=list)
     # May reflect hidden cases or other students, so only staff see these.
     staff_notes: list[str] = field(default_factory=list)
+    # The id of the course that handed the notebook out, if it says.
+    course: str = ""
+    # What else bears on the total, by heading: a late penalty, an override, a person's comment.
+    adjustments: dict[str, str] = field(default_factory=dict)
+    # True while the total waits on a person, which keeps it out of the upload.
+    provisional: bool = False
+    # The cells that were graded, kept only until the feedback has been written.
+    notebook: Notebook | None = field(default=None, repr=False, compare=False)
 
     @property
     def notes(self) -> str:

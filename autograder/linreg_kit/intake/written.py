@@ -17,6 +17,10 @@ class WrittenAnswer:
     question: str
     prompt: str
     answer: str
+    # That the prompt was not found, or that `answer` is not all that the student gave.
+    note: str = ""
+    score: float | None = None
+    comment: str = ""
 
 
 def written_answers(notebook: Notebook, course: Course) -> list[WrittenAnswer]:

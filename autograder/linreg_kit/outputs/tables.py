@@ -8,6 +8,7 @@ from typing import Any
 
 from ..course.settings import Settings
 from ..grading.results import QuestionResult, Result
+from ..grading.results import number as number
 
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
@@ -44,10 +45,6 @@ def _cell(value: Any) -> str:
     return "" if value is None else number(value)
 
 
-def number(value: float) -> str:
-    return f"{value:.10g}"
-
-
 def question_text(question: QuestionResult) -> str:
     if question.score == question.possible:
         return question.feedback or "All checks passed."
@@ -77,6 +74,10 @@ def gradescope_result(settings: Settings, result: Result) -> dict[str, Any]:
             "extra_data": {"mistake": question.mistake},
         }
         for question in result.questions
+    ]
+    tests += [
+        {"name": heading, "visibility": visibility, "output": text}
+        for heading, text in result.adjustments.items()
     ]
     return {
         **({} if result.total is None else {"score": result.total}),
