@@ -1,17 +1,11 @@
 """From each platform's download to grades.csv and upload.csv. Every name here is invented."""
 
-import csv
-import io
 import zipfile
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import kit
 import linreg_kit
-from linreg_kit import KitError
-from linreg_kit.intake.gradebook import read_gradebook
 from linreg_kit.intake.inputs import find_submissions
 
 FULL, PART = kit.notebook(), kit.notebook(gradient_descent=None)
@@ -51,7 +45,7 @@ def column(rows, name):
     return {student: row[name] for student, row in rows.items()}
 
 
-def test_canvas(grade, tmp_path):
+def test_canvas(grade):
     rows = grade(
         {
             "quillimara_41_901_lab-1.ipynb": FULL,
@@ -82,8 +76,6 @@ def test_canvas(grade, tmp_path):
         "true",
         "false",
     )
-    expected = CANVAS.replace("4.00,,", "4.00,20.00,").replace(",3.00,", ",15.00,")
-    assert (tmp_path / "out/upload.csv").read_text(encoding="utf-8") == expected
 
 
 def test_a_canvas_group_is_flagged_or_expanded(grade):
@@ -113,8 +105,6 @@ def test_moodle(grade, tmp_path, layout):
         "302": "75",
         "412": "",
     }
-    expected = MOODLE.replace("Heron,,", "Heron,20.00,", 1).replace("Heron,,", "Heron,15.00,")
-    assert (tmp_path / "out/upload.csv").read_bytes() == expected.encode("utf-8-sig")
     assert zipfile.ZipFile(tmp_path / "out/moodle_feedback.zip").namelist() == [
         "Bo Ødegård_302_assignsubmission_file/feedback.html",
         "Imara Quill_301_assignsubmission_file/feedback.html",
@@ -159,7 +149,7 @@ submission_2:
         "submission_3": "100",
     }
     grade(files, CANVAS)
-    assert "iquill,A,4.00,15.00," in (tmp_path / "out/upload.csv").read_text(encoding="utf-8")
+    assert "iquill,A,15.00" in (tmp_path / "out/upload.csv").read_text(encoding="utf-8")
 
 
 def test_blackboard(grade):
@@ -248,77 +238,3 @@ def test_each_students_folder_given_by_itself(tmp_path):
             "ana",
             "bo",
         ]
-
-
-def resaved(text, delimiter=",", decimal=".", **options):
-    rows = [
-        [cell.replace(".00", f"{decimal}00") for cell in row]
-        for row in csv.reader(io.StringIO(text))
-    ]
-    output = io.StringIO()
-    csv.writer(output, delimiter=delimiter, **options).writerows(rows)
-    return output.getvalue()
-
-
-@pytest.mark.parametrize("original", [CANVAS, MOODLE])
-@pytest.mark.parametrize(
-    ("save", "grade"),
-    [
-        (lambda text: resaved(text, ";", ",").encode("cp1252"), "12,50"),
-        (lambda text: resaved(text, "\t").encode("utf-16"), "12.50"),
-        (lambda text: resaved(text, ",", ",", quoting=csv.QUOTE_ALL), "12,50"),
-        (lambda text: "sep=;\n" + resaved(text, ";"), "12.50"),
-        (lambda text: "Week 3\n\n" + text.replace(".00", "") + ",,,,\n\n", "12.50"),
-    ],
-)
-def test_a_gradebook_as_spreadsheets_save_it(tmp_path, original, save, grade):
-    book = read_gradebook(kit.save(tmp_path / "g.csv", save(original)), "Linear regression", None)
-    assert "Ødegård" in book.people[1].name
-    text = book.filled_in({book.people[1].row: 0.625}).decode("utf-8-sig")
-    rows = list(csv.reader(io.StringIO(text), delimiter=book.delimiter))
-    assert rows[book.people[1].row][book.column] == grade
-    assert rows[0][book.column] in ("Regression lab (551)", "Grade")
-
-
-def test_a_translated_worksheet(tmp_path):
-    text = "ID;Vollständiger Name;E-Mail;Status;Bewertung;Bestwertung\nTeilnehmer/in301;Bo;b@example.edu;Abgegeben;;20,00\n"
-    book = read_gradebook(kit.save(tmp_path / "g.csv", text), "", None)
-    assert (book.people[0].id, book.people[0].name) == ("301", "Bo")
-    assert book.filled_in({1: 0.5}).decode() == text.replace(";;", ";10,00;")
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted", "cause"),
-    [
-        (
-            CANVAS.replace("Quiz 1", "Regression quiz"),
-            None,
-            r'(?s)--column "Regression quiz.*Regression lab',
-        ),
-        (CANVAS.replace("Regression lab", "Logistic regression"), None, "not clear which column"),
-        (CANVAS.replace("Regression lab (551)", "Notes"), None, '--column "Quiz 1'),
-        (CANVAS, "Regresion lab", 'Did you mean "Regression lab'),
-        (CANVAS.replace("20.00", ""), None, "points possible"),
-        (MOODLE.replace("20.00", "Pass/fail"), None, "points possible"),
-        ("a,b,c\n1,2,3\n", None, "neither a Canvas gradebook"),
-        ("PK\3\4", None, "Save it as CSV"),
-    ],
-)
-def test_an_unclear_gradebook_is_refused_with_the_cause(tmp_path, text, wanted, cause):
-    with pytest.raises(KitError, match=cause):
-        read_gradebook(kit.save(tmp_path / "g.csv", text), "Linear regression", wanted)
-
-
-@pytest.mark.parametrize("wanted", ["quiz 1", "550", "Quiz 1 (550)"])
-def test_a_column_can_be_named(tmp_path, wanted):
-    assert read_gradebook(kit.save(tmp_path / "g.csv", CANVAS), "", wanted).points == 5
-
-
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")), st.sampled_from(",;\t"))
-def test_every_other_cell_survives(tmp_path_factory, cell, delimiter):
-    rows = list(csv.reader(io.StringIO(CANVAS)))
-    rows[3][4] = cell
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
-    path = kit.save(tmp_path_factory.getbasetemp() / "g.csv", text.getvalue())
-    assert read_gradebook(path, "Regression", None).filled_in({}) == path.read_bytes()

@@ -47,13 +47,22 @@ class Entry:
     def is_zip(self) -> bool:
         return bool(re.search(r"(?i)\.zip\b", self.parts[-1]))
 
+    @property
+    def looks_like_work(self) -> bool:
+        return bool(re.search(r"(?i)\.(ipynb|py|zip)\b", self.parts[-1]))
+
+    @property
+    def saved(self) -> tuple[int, ...]:
+        """The date that its zip gives it. A file on disk has only the date of its copying."""
+        return () if self.member is None else _archive(self.source).filelist[self.member].date_time
+
     def read(self, limit_mb: int) -> bytes:
         if self.size > limit_mb * MB:
             raise Unreadable(f"it is {self.size / MB:.0f} MB, and the limit is {limit_mb} MB")
         try:
             if isinstance(self.source, Path) and self.member is None:
                 return self.source.read_bytes()
-            archive = _archive(self.source) if isinstance(self.source, Path) else self.source
+            archive = _archive(self.source)
             with archive.open(archive.infolist()[self.member or 0]) as member:
                 # The declared size may be a lie, and without a size everything is inflated at once.
                 return member.read(self.size + 1)
@@ -70,9 +79,11 @@ def tidy_name(name: bytes | str) -> str:
     return unicodedata.normalize("NFC", to_text(os.fsencode(name)))
 
 
-def _archive(path: Path) -> zipfile.ZipFile:
+def _archive(source: Path | zipfile.ZipFile) -> zipfile.ZipFile:
+    if isinstance(source, zipfile.ZipFile):
+        return source
     # A forked process must not share its parent's position in the file.
-    return _opened(path, os.getpid(), path.stat().st_mtime_ns)
+    return _opened(source, os.getpid(), source.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
@@ -110,7 +121,7 @@ def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> Iterato
 
 def zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
     try:
-        members = (_archive(source) if isinstance(source, Path) else source).infolist()
+        members = _archive(source).infolist()
     except (*_ZIP_ERRORS, OSError):
         raise Unreadable("the zip is damaged or ends early") from None
     entries, folders = [], set()

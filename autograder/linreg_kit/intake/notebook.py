@@ -54,6 +54,15 @@ class _Worksheet(msgspec.Struct):
 
 class _Notebook(_Worksheet):
     worksheets: tuple[_Worksheet, ...] = ()
+    metadata: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+class _Mark(msgspec.Struct):
+    course: str = ""
+
+
+class _Metadata(msgspec.Struct):
+    linreg_kit: _Mark = msgspec.field(default_factory=_Mark)
 
 
 @dataclass(frozen=True)
@@ -62,6 +71,8 @@ class Notebook:
     prose: list[Cell]
     # The saved plain-text output of each cell that calls the checker.
     saved_checks: list[str] = field(default_factory=list)
+    # The course that it was released from, if it still says.
+    course: str = ""
 
 
 def read_notebook(name: str, data: bytes) -> Notebook:
@@ -117,7 +128,10 @@ def _from_json(content: bytes) -> Notebook:
     cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"it has more than the limit of {MAX_CELLS:,} cells")
-    notebook = Notebook([], [])
+    course = ""
+    with suppress(*_NOT_JSON):
+        course = msgspec.json.decode(parsed.metadata, type=_Metadata).linreg_kit.course
+    notebook = Notebook([], [], course=course)
     for number, cell in enumerate(cells, 1):
         raw, is_code = cell.input or cell.source, cell.cell_type == "code"
         # Prose this long is a pasted picture. Code this long is refused by the caller.

@@ -5,13 +5,107 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from .gradebook import Gradebook, Person
-from .platforms import Student, Submission
+from .downloads import fold_in_loose_files
+from .gradebook import Gradebook
+from .platforms import Student, Submission, moodle
+from .sheet import Person
 
-_TEST_STUDENT = ("student, test", "test student")
 _GROUP = re.compile(r"(?i)gr(ou|u|oe)p|team|[ée]quip|ryhmä|skupina|групп|グループ|小组|그룹")
-_LATE = re.compile(r"\blate\b")
-_IDENTITY = re.compile(r"(?i)\bid\b|login|user|mail")
+_IDENTITY = re.compile(r"(?i)\bid\b|definedid|login|user|mail")
+_WHY_NO_ROW = {
+    "canvas-anonymous": " (its id is anonymous)",
+    "brightspace": " (it is matched by name, so export the names too)",
+}
+
+
+def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
+    """Tie each student to their row, add group members, and return those who handed in nothing."""
+    roster = _Roster(gradebook)
+    for submission in submissions:
+        roster.seat(submission)
+    if gradebook.platform == "moodle":
+        by_row = {person.row: person for person in gradebook.people}
+        seated = [(one, one.students[0].row) for one in submissions if one.platform == "moodle"]
+        moodle.read_statuses([(one, by_row[row]) for one, row in seated if row])
+    submissions[:] = fold_in_loose_files(submissions, lambda student: student.row or student)
+    rows = Counter(student.row for one in submissions for student in one.students)
+    for one in submissions:
+        if any(student.row and rows[student.row] > 1 for student in one.students):
+            one.doubts.append("this student has several submissions; upload.csv has the best")
+    return [person for person in gradebook.people if not rows[person.row]]
+
+
+class _Roster:
+    def __init__(self, gradebook: Gradebook) -> None:
+        self._platform = gradebook.platform
+        self._by_id = {person.id: person for person in gradebook.people}
+        self._by_identity: dict[str, list[Person]] = defaultdict(list)
+        # By squashed name, then by the name as written, since two groups can squash alike.
+        self._groups: dict[str, dict[str, list[Person]]] = defaultdict(lambda: defaultdict(list))
+        for person in gradebook.people:
+            known_as = {_squashed(person.name), _squashed("".join(person.name.split(",")[::-1]))}
+            for heading, cell in person.details.items():
+                if _IDENTITY.search(heading) or "@" in cell:
+                    known_as |= {_key(cell), _key(cell.partition("@")[0])}
+                elif cell and _GROUP.search(heading):
+                    self._groups[_squashed(cell)][cell].append(person)
+            for name in known_as - {""}:
+                self._by_identity[name].append(person)
+
+    def seat(self, submission: Submission) -> None:
+        """Replace a submission's students with the people that they stand for."""
+        students = []
+        for student in submission.students:
+            if submission.platform == self._platform and self._platform in ("canvas", "moodle"):
+                people = self._person_or_group(student, submission)
+                students += [Student(p.id, p.name or student.name, p.row) for p in people]
+            elif len(people := self._known_as(student, submission.platform)) == 1:
+                students.append(Student(student.id, people[0].name or student.name, people[0].row))
+            elif people:
+                students.append(student)
+                submission.doubts.append(
+                    f"{len(people)} rows of the gradebook fit {student.name or student.id}, so "
+                    "upload.csv has none of them"
+                )
+            if not people:
+                students.append(student)
+                why = _WHY_NO_ROW.get(submission.platform, "")
+                submission.doubts.append(
+                    f"the gradebook has no row for {student.id}{why}, so upload.csv has none"
+                )
+        submission.students = students
+
+    def _known_as(self, student: Student, platform: str) -> list[Person]:
+        by_id = [self._by_id[student.id]] if student.id in self._by_id else []
+        if platform == "brightspace":
+            # The id in its file names is in no gradebook, and may equal another kind of id.
+            keys = (_key(student.number), _squashed(student.name))
+        elif platform == self._platform and by_id:
+            return by_id
+        else:
+            keys = (_key(student.id), _squashed(student.id))
+        found = self._by_identity.get(keys[0]) or self._by_identity.get(keys[1], [])
+        return found or (by_id if platform == "files" else [])
+
+    def _person_or_group(self, student: Student, submission: Submission) -> list[Person]:
+        person = self._by_id.get(student.id)
+        if person and _squashed(person.name) == _squashed(student.name):
+            return [person]
+        alike = self._groups.get(_squashed(student.name), {})
+        if members := next(iter(alike.values())) if len(alike) == 1 else alike.get(student.name):
+            # Canvas files a group's work under one member, whatever the gradebook says of them.
+            filed_under = [person] if person and self._platform == "canvas" else []
+            return members + [one for one in filed_under if one not in members]
+        if not person or not person.name or _same_name(person.name, student.name):
+            return [person] if person else []
+        # Moodle numbers groups and participants separately, so an equal number proves nothing.
+        if self._platform == "moodle":
+            return []
+        submission.doubts.append(
+            f'Canvas filed it under "{student.name}". If that is a group, the other members need '
+            "this grade too"
+        )
+        return [person]
 
 
 def _squashed(text: str) -> str:
@@ -30,72 +124,6 @@ def _same_name(one: str, other: str) -> bool:
         {_squashed(word) for word in re.split(r"[\s,_]+", name)} - {""} for name in (one, other)
     ]
     return bool(words[0] & words[1]) or sorted(_squashed(one)) == sorted(_squashed(other))
-
-
-def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
-    """Tie each student to their row, add group members, and return those who handed in nothing."""
-    by_id = {person.id: person for person in gradebook.people}
-    marked_late = {p.row for p in gradebook.people if _LATE.search(p.details.get("Status", ""))}
-    by_identity: dict[str, list[Person]] = defaultdict(list)
-    # By squashed name, then by the name as written, since two groups can squash alike.
-    groups: dict[str, dict[str, list[Person]]] = defaultdict(lambda: defaultdict(list))
-    for person in gradebook.people:
-        known_as = {_squashed(person.name), _squashed("".join(person.name.split(",")[::-1]))}
-        for heading, cell in person.details.items():
-            if _IDENTITY.search(heading) or "@" in cell:
-                known_as |= {_key(cell), _key(cell.partition("@")[0])}
-            elif cell and _GROUP.search(heading):
-                groups[_squashed(cell)][cell].append(person)
-        for name in known_as - {""}:
-            by_identity[name].append(person)
-
-    def people_behind(student: Student, submission: Submission) -> list[Person]:
-        person = by_id.get(student.id)
-        if submission.platform != gradebook.platform:
-            found = by_identity.get(_key(student.id)) or by_identity.get(_squashed(student.id), [])
-            found = found or ([person] if person and submission.platform == "files" else [])
-            return found if len(found) == 1 else []
-        if person and _squashed(person.name) == _squashed(student.name):
-            return [person]
-        alike = groups.get(_squashed(student.name), {})
-        if members := next(iter(alike.values())) if len(alike) == 1 else alike.get(student.name):
-            # Canvas files a group's work under one member, whatever the gradebook says of them.
-            filed_under = [person] if person and gradebook.platform == "canvas" else []
-            return members + [one for one in filed_under if one not in members]
-        if not person or not person.name or _same_name(person.name, student.name):
-            return [person] if person else []
-        # Moodle numbers groups and participants separately, so an equal number proves nothing.
-        if gradebook.platform == "moodle":
-            return []
-        submission.doubts.append(
-            f'Canvas filed it under "{student.name}". If that is a group, the other members need '
-            "this grade too"
-        )
-        return [person]
-
-    for submission in submissions:
-        students = []
-        for student in submission.students:
-            people = people_behind(student, submission)
-            own_ids = submission.platform == gradebook.platform
-            students += [
-                Student(p.id if own_ids else student.id, p.name or student.name, p.row)
-                for p in people
-            ] or [student]
-            if not people:
-                anonymous = " (its id is anonymous)" * (submission.platform == "canvas-anonymous")
-                submission.doubts.append(
-                    f"the gradebook has no row for {student.id}{anonymous}, so upload.csv has none"
-                )
-        submission.students = students
-        submission.late |= any(student.row in marked_late for student in students)
-    rows = Counter(student.row for one in submissions for student in one.students)
-    for submission in submissions:
-        if any(student.row and rows[student.row] > 1 for student in submission.students):
-            submission.doubts.append(
-                "this student has several submissions; upload.csv has the best"
-            )
-    return [p for p in gradebook.people if not rows[p.row] and p.name.lower() not in _TEST_STUDENT]
 
 
 def tell_apart(submissions: list[Submission]) -> None:
