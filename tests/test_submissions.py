@@ -1,9 +1,12 @@
 """One submission, as people really save and pack it."""
 
+import io
 import json
 import re
 import stat
+import tarfile
 import textwrap
+import tracemalloc
 import zipfile
 
 import nbformat
@@ -19,7 +22,27 @@ from linreg_kit.intake.notebook import read_notebook
 
 SOLVED = kit.notebook(predict="%%time\n# naïve\n" + kit.SOLUTIONS["predict"])
 TEXT = json.dumps(SOLVED, indent=1, ensure_ascii=False)
+MARIMO = "import marimo\n\napp = marimo.App()\n\n@app.cell\ndef _():\n" + textwrap.indent(
+    kit.SOLUTIONS["predict"], "    "
+)
 WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
+
+
+def without_line_ends(version):
+    old = json.loads(nbformat.writes(nbformat.reads(TEXT, 4), 3))
+    for cell in old["worksheets"][0]["cells"]:
+        key = "input" if cell["cell_type"] == "code" else "source"
+        cell[key] = "".join(cell[key]).split("\n")
+    return {**old, "nbformat": version}
+
+
+def tarred(mode):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode=mode) as archive:
+        member = tarfile.TarInfo("a.ipynb")
+        member.size = len(TEXT.encode())
+        archive.addfile(member, io.BytesIO(TEXT.encode()))
+    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -33,6 +56,8 @@ WEAKER = kit.notebook(**kit.sample("predict-no-bias"))
         ("a.ipynb", lambda: TEXT.replace('"outputs": []', '"outputs": ["\\ud83d"]')),
         ("a.ipynb", lambda: TEXT.replace('"outputs": []', f'"outputs": ["{"A" * 50_000_000}"]', 1)),
         ("a.ipynb", lambda: nbformat.writes(nbformat.reads(TEXT, 4), 3)),
+        ("a.ipynb", lambda: without_line_ends(3)),
+        ("a.ipynb", lambda: without_line_ends(2)),
         ("a (1).ipynb.txt", lambda: TEXT),
         ("a.json", lambda: TEXT),
         ("a", lambda: TEXT),
@@ -117,6 +142,11 @@ def nested(depth):
         ("a.ipynb", lambda: kit.bare("def sort(x): pass"), "none of this assignment's functions"),
         ("a.ipynb", lambda: kit.bare(*["1"] * 10_001), "limit of 10,000 cells"),
         ("a.docx", lambda: "Dear professor", "not a notebook"),
+        ("a.py", lambda: MARIMO, "marimo export ipynb"),
+        ("a.tar", lambda: tarred("w"), "a tar archive"),
+        ("a.tgz", lambda: tarred("w:gz"), "a gzip archive"),
+        ("a.tar.xz", lambda: tarred("w:xz"), "a compressed tar archive"),
+        ("a.zip", lambda: b"7z\xbc\xaf\x27\x1c\0\4", "a 7z archive"),
         ("a.zip", lambda: nested(0)[:-30], "damaged zip"),
         ("a.zip", lambda: kit.archive({}), "no files"),
         ("a.zip", lambda: kit.archive({"../a.ipynb": TEXT}), "escapes"),
@@ -142,6 +172,52 @@ def test_a_link_in_a_zip_is_refused(mark, tmp_path):
     with zipfile.ZipFile(tmp_path / "link.zip", "w") as archive:
         archive.writestr(link, "../solved.ipynb")
     assert "is a link" in mark((tmp_path / "link.zip").read_bytes(), "a.zip").notes
+
+
+@pytest.mark.parametrize("folder", ["lab/my env", "lab"])
+def test_an_environment_beside_the_notebook_is_passed_over(mark, tmp_path, folder):
+    files = {f"{folder}/lib/module{n}.py": "" for n in range(200)}
+    files |= {f"{folder}/pyvenv.cfg": "", f"{folder}/bin/tool.py": "", "lab/a.ipynb": TEXT}
+    path = kit.save(tmp_path / "packed.zip", kit.archive(files))
+    with zipfile.ZipFile(path, "a") as archive:
+        for name in (f"{folder}/bin/python", f"{folder}/lib64", "lab/data"):
+            link = zipfile.ZipInfo(name)
+            link.external_attr = (stat.S_IFLNK | 0o777) << 16
+            archive.writestr(link, "elsewhere")
+    result = mark(path.read_bytes(), "a.zip", file_mb=1, unpacked_mb=4, entries=50)
+    assert (result.total, result.status) == (100, "graded")
+
+
+@pytest.mark.parametrize(("value", "copies"), [("0", 0), ("NaN", 2)])
+def test_saved_outputs_are_not_held_in_memory(value, copies):
+    outputs = f'"outputs": ["🚀", {"[], " * 1_000_000}{value}\n]'
+    data = TEXT.replace('"outputs": []', outputs, 1).encode()
+    tracemalloc.start()
+    read_notebook("a.ipynb", data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < (copies + 0.5) * len(data)
+
+
+def test_text_beside_a_pasted_picture_is_kept():
+    source = f"See ![](data:image/png;base64,{'A' * 5_000_000}) here"
+    data = kit.as_bytes({"cells": [{"cell_type": "markdown", "source": source}]})
+    assert read_notebook("a", data).prose[0].source == "See ![](data:image/png;base64,) here"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_code_is_not_altered_by_the_reading(encoding):
+    code = 'résidu = np.NaN\nprint("\\ud83d")'
+    data = json.dumps(kit.bare(code), indent=1, ensure_ascii=False).encode(encoding)
+    assert read_notebook("a", data).code[0].source == code
+
+
+@pytest.mark.parametrize(
+    ("mark", "course"), [({"course": "c1"}, "c1"), ({"course": 4}, ""), ([], "")]
+)
+def test_a_notebook_names_its_course(mark, course):
+    data = kit.as_bytes({**kit.bare(), "metadata": {"linreg_kit": mark}})
+    assert read_notebook("a", data).course == course
 
 
 def test_written_answers_are_found_without_metadata(mark):

@@ -1,6 +1,8 @@
 """Lists the files of a folder or zip without unpacking it, and reads them within the limits."""
 
+import codecs
 import io
+import json
 import os
 import re
 import stat
@@ -12,8 +14,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
-
-from bs4.dammit import UnicodeDammit
+from typing import Any
 
 from ..errors import Unreadable
 from ..wire import MB, Limits
@@ -21,9 +22,19 @@ from ..wire import MB, Limits
 MAX_NAME = 255
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = re.compile(
-    r"(?i)\.(?!ipynb_checkpoints$).*|__MACOSX|__pycache__|venv|site-packages|node_modules"
-    r"|thumbs\.db|desktop\.ini"
+    r"(?i)\.(?!ipynb_checkpoints$|linreg-kit\.json$).*|__MACOSX|__pycache__|site-packages"
+    r"|node_modules|thumbs\.db|desktop\.ini"
 )
+# What we put in an output folder, and what Python puts in an environment.
+_OUTPUT = re.compile(
+    r"(results|feedback|superseded)/.*|(report|marking)\.html|[^/]*(\.csv|_feedback\.zip)"
+    r"|\.linreg-kit\.json"
+)
+_ENVIRONMENT = re.compile(r".*/.*(?<!\.ipynb)|pyvenv\.cfg|lib64")
+_MARKERS = {".linreg-kit.json": _OUTPUT, "pyvenv.cfg": _ENVIRONMENT, "conda-meta": _ENVIRONMENT}
+# A zip may hold this many times the limit on files, if the rest are of no use to us.
+_UNUSED_FILES = 10
+_ESCAPES = "is a path that escapes the archive"
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError)
 
 
@@ -34,7 +45,7 @@ class Entry:
     # A file on disk, or the archive of which this is the member at position `member`.
     source: Path | zipfile.ZipFile
     member: int | None = None
-    # Why the submission that holds it must be refused.
+    # Why it must not be read.
     hazard: str = ""
     # The student's own name for the file, where a platform has changed it.
     own_name: str = ""
@@ -57,6 +68,8 @@ class Entry:
         return () if self.member is None else _archive(self.source).filelist[self.member].date_time
 
     def read(self, limit_mb: int) -> bytes:
+        if self.hazard:
+            raise Unreadable(f"it {self.hazard}")
         if self.size > limit_mb * MB:
             raise Unreadable(f"it is {self.size / MB:.0f} MB, and the limit is {limit_mb} MB")
         try:
@@ -71,8 +84,16 @@ class Entry:
             raise Unreadable(f"it cannot be opened ({cause})") from None
 
 
+def _as_windows(error: Any) -> tuple[str, int]:
+    return error.object[error.start :].decode("cp1252", "replace"), len(error.object)
+
+
+# What is not Unicode was most likely saved on Windows.
+codecs.register_error("as-windows", _as_windows)
+
+
 def to_text(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return data.decode(json.detect_encoding(data), "as-windows")
 
 
 def tidy_name(name: bytes | str) -> str:
@@ -96,8 +117,12 @@ def file_entry(path: Path) -> Entry:
     return Entry((tidy_name(path.name),), path.stat().st_size, path, hazard=hazard)
 
 
-def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> Iterator[Entry]:
+def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> list[Entry]:
     """List `folder` less the paths in `skip`. An empty folder is listed too, as a student's."""
+    return _made_by_people(list(_walk(folder, skip)))
+
+
+def _walk(folder: Path, skip: frozenset[Path]) -> Iterator[Entry]:
     pending: list[tuple[Path, tuple[str, ...]]] = [(folder, ())]
     while pending:
         path, parts = pending.pop()
@@ -119,65 +144,90 @@ def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> Iterato
             )
 
 
-def zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
+def _made_by_people(entries: list[Entry]) -> list[Entry]:
+    """Leave out Python environments, whatever they are called, and earlier output folders."""
+    made: dict[tuple[str, ...], re.Pattern[str]] = {}
+    for entry in entries:
+        for depth, part in enumerate(entry.parts):
+            if part in _MARKERS:
+                made[entry.parts[:depth]] = _MARKERS[part]
+            elif part == "venv":
+                made[entry.parts[: depth + 1]] = _ENVIRONMENT
+
+    def is_made(parts: tuple[str, ...]) -> bool:
+        depths = (depth for depth in range(len(parts)) if parts[:depth] in made)
+        return any(made[parts[:depth]].fullmatch("/".join(parts[depth:])) for depth in depths)
+
+    return [entry for entry in entries if not is_made(entry.parts)] if made else entries
+
+
+def class_entries(entry: Entry) -> list[Entry]:
+    """List a zip on disk, unless it is plain that it cannot be a class's."""
     try:
-        members = _archive(source).infolist()
+        names = _archive(entry.source).namelist() if entry.is_zip and not entry.hazard else []
     except (*_ZIP_ERRORS, OSError):
-        raise Unreadable("the zip is damaged or ends early") from None
+        return []
+    # Listing takes seconds for a zip that will only be refused for its number of files.
+    is_huge = len(names) > Limits().entries
+    if not names or (is_huge and sum(name.endswith((".ipynb", ".zip")) for name in names) < 2):
+        return []
+    return _zip_entries(entry.source)
+
+
+def _zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
     entries, folders = [], set()
-    for position, member in enumerate(members):
+    for position, member in enumerate(_archive(source).infolist()):
         # Many tools write UTF-8 names without setting the flag that says so.
         name = tidy_name(
             member.filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437", "replace")
         )
         parts = tuple(part[:MAX_NAME] for part in re.split(r"[/\\]", name) if part not in ("", "."))
-        hazard = ""
         if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
-            hazard = "is a path that escapes the archive"
+            entries.append(Entry(parts, 0, source, position, _ESCAPES))
         elif name.endswith(("/", "\\")) or any(map(_CLUTTER.fullmatch, parts)):
             folders.add(tuple(takewhile(lambda part: not _CLUTTER.fullmatch(part), parts))[:2])
-            continue
-        elif stat.S_ISLNK(member.external_attr >> 16):
-            hazard = "is a link"
-        elif member.flag_bits & 1:
-            hazard = "is protected by a password"
-        elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            hazard = "uses a compression method other than zip's usual one"
-        if parts:
-            entries.append(Entry(parts, member.file_size, source, position, hazard))
+        else:
+            entries.append(Entry(parts, member.file_size, source, position, _hazard(member)))
     # A student's folder that holds nothing usable must still get its row.
     folders -= {entry.parts[:depth] for entry in entries for depth in (1, 2)}
-    return entries + [Entry((*parts, ""), 0, source) for parts in sorted(folders) if parts]
+    empty = [Entry((*parts, ""), 0, source) for parts in sorted(folders) if parts]
+    return _made_by_people([entry for entry in entries if entry.parts] + empty)
+
+
+def _hazard(member: zipfile.ZipInfo) -> str:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return "is a link"
+    if member.flag_bits & 1:
+        return "is protected by a password"
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "uses a compression method other than zip's usual one"
+    return ""
 
 
 def unpacked(entries: list[Entry], limits: Limits) -> list[Entry]:
     """Return one submission's files, with each zip among them replaced by what it holds."""
     files: list[Entry] = []
     pending, count, size = [(entry, 0) for entry in entries], 0, 0
+    records_left = _UNUSED_FILES * limits.entries
     too_many = Unreadable(f"it holds more than the limit of {limits.entries} files")
     while pending:
         entry, depth = pending.pop()
         count, size = count + 1, size + entry.size
-        if entry.hazard:
+        if entry.hazard == _ESCAPES:
             raise Unreadable(f"{entry.name} {entry.hazard}")
-        if count > limits.entries:
-            raise too_many
         if size > limits.unpacked_mb * MB:
             raise Unreadable(f"it unpacks to more than the limit of {limits.unpacked_mb} MB")
-        if not entry.is_zip:
-            files.append(entry)
-            continue
-        if depth == limits.nesting:
+        if entry.is_zip and depth == limits.nesting:
             raise Unreadable(f"its zips are nested deeper than the limit of {limits.nesting}")
-        data = entry.read(limits.file_mb)
+        data = entry.read(limits.file_mb) if entry.is_zip and not entry.hazard else b""
         # Counting directory records is far quicker than parsing a million of them.
-        if data.count(b"PK\x01\x02") > limits.entries:
+        records_left -= data.count(b"PK\x01\x02")
+        if count > limits.entries or records_left < 0:
             raise too_many
         try:
-            inner = zip_entries(zipfile.ZipFile(io.BytesIO(data)))
+            inner = _zip_entries(zipfile.ZipFile(io.BytesIO(data)))
+            pending += [(replace(e, parts=entry.parts + e.parts), depth + 1) for e in inner]
         except _ZIP_ERRORS:
-            # Left as a file, it is reported for what it is, and an intact one beside it is graded.
+            # A damaged zip stays a file too, so that an intact one beside it is graded.
             files.append(entry)
-            continue
-        pending += [(replace(e, parts=entry.parts + e.parts), depth + 1) for e in inner]
     return files[::-1]

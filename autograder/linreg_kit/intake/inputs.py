@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..errors import KitError, Unreadable
+from ..errors import KitError
 from .downloads import (
     SUFFIXES,
     fold_in_loose_files,
@@ -16,7 +16,7 @@ from .downloads import (
     split,
     top_items,
 )
-from .entries import Entry, file_entry, folder_entries, tidy_name, zip_entries
+from .entries import Entry, class_entries, file_entry, folder_entries, tidy_name
 from .gradebook import Gradebook
 from .platforms import Student, Submission
 
@@ -75,7 +75,7 @@ class _Opener:
 
     def file(self, path: Path) -> list[Entry]:
         entry = file_entry(path)
-        return self._class_in(_inside(entry), self.smallest_class) or [entry]
+        return self._class_in(class_entries(entry), self.smallest_class) or [entry]
 
     def folder(self, path: Path) -> list[list[Entry]]:
         entries = list(folder_entries(path.resolve(), self.skip))
@@ -86,7 +86,11 @@ class _Opener:
             return [found]
         # Downloads, one per section, perhaps with a gradebook or emailed files beside them.
         work = [entry for entry in entries if entry.looks_like_work]
-        zips = {e: self._class_in(_inside(e), _CLASS_AMONG_OTHERS) for e in work if not e.parts[1:]}
+        zips = {
+            e: self._class_in(class_entries(e), _CLASS_AMONG_OTHERS)
+            for e in work
+            if not e.parts[1:]
+        }
         if not all(map(zips.get, work)):
             names = {SUFFIXES.sub("", item) for item in items}
             zips = {e: inside for e, inside in zips.items() if _is_surely_download(inside, names)}
@@ -129,13 +133,6 @@ def _is_surely_download(entries: list[Entry], neighbours: set[str]) -> bool:
     """One name in a student's own zip can look like a platform's by chance."""
     ids = {one.students[0].id for one in split(entries)} if is_download(entries) else set()
     return len(ids) > 1 or bool(ids & neighbours)
-
-
-def _inside(entry: Entry) -> list[Entry]:
-    try:
-        return zip_entries(entry.source) if entry.is_zip and not entry.hazard else []
-    except Unreadable:
-        return []
 
 
 def _unwrapped(entries: list[Entry]) -> Iterator[list[Entry]]:

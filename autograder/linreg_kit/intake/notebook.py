@@ -1,6 +1,7 @@
 """Reads the cells of a notebook or script. Outputs are skipped without being decoded."""
 
 import codecs
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,20 +14,30 @@ from .entries import to_text
 
 MAX_CELLS = 10_000
 MAX_CODE_CHARACTERS = 2_000_000
-_NOT_JSON_NUMBER = re.compile(rb"(?m)(NaN|-?Infinity)(?=,?\r?$)")
-_HALF_A_CHARACTER = re.compile(
-    rb"\\u[dD](?i:[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\ud)[c-f]\w\w)"
-)
+_MAX_SOURCE_BYTES = 2 * MAX_CODE_CHARACTERS
+_TOO_MUCH_CODE = f"it has more than the limit of {MAX_CODE_CHARACTERS:,} characters of code"
+# Python's json module would take NaN and half an emoji, as Jupyter does, but it holds every saved
+# output in memory, at many times its size. So these are blanked for a stricter parser.
+_BLANKED = {
+    rb"NaN(?=,?\r?\n)": b"0",
+    rb"Infinity(?=,?\r?\n)": b"0",
+    rb"\\u(?<!\\\\u)(?i:d[89ab]\w\w(?!\\ud[c-f])|(?<!\\ud[89ab]\w\w\\u)d[c-f]\w\w)": rb"\\ufffd",
+}
+_PASTED_PICTURE = re.compile(rb";base64,[\w+/=]{200,}")
 # Colab's scripts turn a whole `%%time` cell into comments.
 _COMMENTED_CELL = re.compile(r"(?m)^# %%(?:time|capture)\b.*((?:\n#.*)+)")
 _NOT_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _OPENS_AN_OBJECT = re.compile(rb'\s*\{\s*("|$)')
-_SIGNATURES = {
-    b"%PDF": "it is a PDF, not a notebook",
-    b"PK": "it is a damaged zip, or an office document",
-    b"\x89PNG": "it is a picture, not a notebook",
-    b"\xff\xd8\xff": "it is a picture, not a notebook",
-    b"<": "it is a web page, not a notebook",
+_OTHER_FILES = {
+    rb"%PDF": "a PDF, not a notebook",
+    rb"PK[\3\5]": "a damaged zip, or an office document",
+    rb"\x89PNG|\xff\xd8\xff": "a picture, not a notebook",
+    rb"\s*<": "a web page, not a notebook",
+    rb"7z\xbc\xaf": "a 7z archive, and only zips are opened",
+    rb"Rar!\x1a": "a RAR archive, and only zips are opened",
+    rb"(?s).{257}ustar": "a tar archive, and only zips are opened",
+    rb"\x1f\x8b": "a gzip archive (.tar.gz or .gz), and only zips are opened",
+    rb"BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd": "a compressed tar archive, and only zips are opened",
 }
 _SOURCE = msgspec.json.Decoder(str | list[str] | None)
 
@@ -76,76 +87,77 @@ class Notebook:
 
 
 def read_notebook(name: str, data: bytes) -> Notebook:
+    for signature, kind in _OTHER_FILES.items():
+        if re.match(signature, data):
+            raise Unreadable(f"it is {kind}")
+    # Text can take four times the memory of its bytes, so a UTF-8 file stays as it is.
+    is_utf8 = json.detect_encoding(data).startswith("utf-8")
+    content = data.removeprefix(codecs.BOM_UTF8) if is_utf8 else to_text(data).encode()
     try:
-        # Most files are clean, and as bytes their saved pictures need no memory of their own.
-        notebook = _from_json(data)
-    except _NOT_JSON:
-        notebook = _from_other_forms(name, data)
-    if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
-        raise Unreadable(
-            f"it has more than the limit of {MAX_CODE_CHARACTERS:,} characters of code"
-        )
-    return notebook
-
-
-def _from_other_forms(name: str, data: bytes) -> Notebook:
-    for signature, cause in _SIGNATURES.items():
-        if data[:100].lstrip().startswith(signature):
-            raise Unreadable(cause)
-    # Text can take four times the memory of its bytes, so it is made only where needed.
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if not _OPENS_AN_OBJECT.match(data):
-        text = to_text(data)
-        if not text or text.isspace():
-            raise Unreadable("the file is empty")
-        data = text.encode()
-        if not _OPENS_AN_OBJECT.match(data):
-            return _from_script(name, _with_plain_line_ends(text))
-    # Saved outputs can hold NaN or half an emoji, which Jupyter accepts and JSON does not.
-    data = _HALF_A_CHARACTER.sub(rb"\\ufffd", _NOT_JSON_NUMBER.sub(b"null", data))
-    try:
-        return _from_json(data)
+        is_json = _OPENS_AN_OBJECT.match(content)
+        notebook = _from_json(content) if is_json else _from_script(name, content)
     except _NOT_JSON as error:
         if "truncated" in str(error):
             raise Unreadable("the file ends early, as after a broken upload") from None
-    try:
-        return _from_json(to_text(data).encode())
-    except _NOT_JSON as error:
         raise Unreadable(f"the notebook is damaged ({error})") from None
+    if sum(len(cell.source) for cell in notebook.code) > MAX_CODE_CHARACTERS:
+        raise Unreadable(_TOO_MUCH_CODE)
+    return notebook
 
 
-def _from_script(name: str, text: str) -> Notebook:
+def _from_script(name: str, content: bytes) -> Notebook:
+    text = _with_plain_line_ends(to_text(content[:_MAX_SOURCE_BYTES]))
+    if not text.strip():
+        raise Unreadable("the file is empty")
     if not (re.search(r"(?i)\.py\b", name) or re.search(r"(?m)^def \w+\(", text)):
         raise Unreadable("it is not a notebook or a Python script")
+    if len(content) > _MAX_SOURCE_BYTES:
+        raise Unreadable(_TOO_MUCH_CODE)
+    if re.search(r"(?m)^app = \w+\.App\(", text) and re.search(r"(?m)^import marimo\b", text):
+        raise Unreadable("it is a marimo notebook; convert it with `marimo export ipynb`")
     code = _COMMENTED_CELL.sub(lambda cell: re.sub(r"\n# ?", "\n", cell[1]), text)
     return Notebook([Cell(0, code)], [])
 
 
 def _from_json(content: bytes) -> Notebook:
+    for pattern, blank in _BLANKED.items():
+        content = re.sub(pattern, blank, content)
     parsed = msgspec.json.decode(content, type=_Notebook)
     if parsed.cells is None and not parsed.worksheets:
         raise Unreadable("it is JSON, but not a notebook")
     cells = [cell for sheet in (parsed, *parsed.worksheets) for cell in sheet.cells or ()]
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"it has more than the limit of {MAX_CELLS:,} cells")
-    course = ""
-    with suppress(*_NOT_JSON):
-        course = msgspec.json.decode(parsed.metadata, type=_Metadata).linreg_kit.course
-    notebook = Notebook([], [], course=course)
+    notebook = Notebook([], [], course=_course(parsed.metadata))
     for number, cell in enumerate(cells, 1):
-        raw, is_code = cell.input or cell.source, cell.cell_type == "code"
-        # Prose this long is a pasted picture. Code this long is refused by the caller.
-        if len(raw) > 2 * MAX_CODE_CHARACTERS:
-            source = " " * is_code * (MAX_CODE_CHARACTERS + 1)
-        else:
-            source = "".join(_SOURCE.decode(raw) or "")
-        kept = notebook.code if is_code else notebook.prose
-        kept.append(Cell(number, _with_plain_line_ends(source)))
+        source, is_code = _source(cell, is_old=parsed.cells is None), cell.cell_type == "code"
+        (notebook.code if is_code else notebook.prose).append(Cell(number, source))
         if is_code and "grader.check" in source:
             with suppress(*_NOT_JSON):
                 for output in msgspec.json.decode(cell.outputs, type=list[_Output]):
                     notebook.saved_checks.append("".join(output.data.text or output.text))
     return notebook
+
+
+def _course(metadata: msgspec.Raw) -> str:
+    try:
+        return msgspec.json.decode(metadata, type=_Metadata).linreg_kit.course
+    except _NOT_JSON:
+        return ""
+
+
+def _source(cell: _Cell, is_old: bool) -> str:
+    is_code, raw = cell.cell_type == "code", cell.input or cell.source
+    kept = raw if is_code else _PASTED_PICTURE.sub(b";base64,", raw)
+    if len(kept) > _MAX_SOURCE_BYTES:
+        if is_code:
+            raise Unreadable(_TOO_MUCH_CODE)
+        return "[This cell is too long to show.]"
+    lines = _SOURCE.decode(to_text(bytes(kept))) or ""
+    # Formats 2 and 3 may store lines without their ends. This is nbformat's test for it.
+    if is_old and isinstance(lines, list) and lines and not lines[0].endswith(("\n", "\r")):
+        lines = "\n".join(lines)
+    return _with_plain_line_ends("".join(lines))
 
 
 def _with_plain_line_ends(text: str) -> str:

@@ -20,12 +20,14 @@ _NO = re.compile(
     r"(?i)no|non|não|ne[eijm]?|nein|nie|nu|ei|hayır|tidak|không|нет|ні|όχι|いいえ|否|아니오|لا|לא"  # noqa: RUF001
 )
 _BRACKET = re.compile("[(\uff08]")
+# Translations of "Draft (not submitted)" keep its brackets.
+_NOT_SUBMITTED = re.compile(rf"(?i){_BRACKET.pattern}|draft|no submission|reopened")
 _DATE = re.compile(r"\d{4}|\d:\d")
 _UNITS = {
-    "days": "d(?:ay|ag|[ií]a|øgn|[zn]|en)|tag|jour|giorn|päiv|gün|д(?:н|ен)|[日天일]",
-    "hours": "h(?:o|eu)|stund|or[ae]|u+r|tim|godz|tunt|saat|час|год[и.]|時|小[时時]|시간",
+    "days": "d(?:ay|ag|[ií][ae]|øgn|[zn]|en)|tag|jour|giorn|päiv|gün|д(?:н|ен)|[日天일]",
+    "hours": r"h(?:o|eu|\b)|stund|or[ae]|u+r|tim|godz|tunt|saat|час|год[и.]|時|小[时時]|시간",
     "minutes": "min|dak|мин|хв|[分분]",
-    "seconds": "se[cgk]|сек|[秒초]",
+    "seconds": r"s\b|se[cgk]|сек|[秒초]",
 }
 _AMOUNT = re.compile(
     r"(?i)(\d+)\s*(?:" + "|".join(f"(?P<{u}>{w})" for u, w in _UNITS.items()) + ")?"
@@ -115,8 +117,8 @@ def _time_columns(sheet: Sheet, columns: list[list[str]], maximum: int) -> list[
 def read_statuses(enrolled: list[tuple[Submission, Person]]) -> None:
     """Note drafts and lateness. A status reads like "Submitted - 2 days 3 hours late - Graded"."""
     statuses = [re.split(r"\s+-\s+", person.details.get(_STATUS, "")) for _, person in enrolled]
-    # Translations of "Draft (not submitted)" keep its brackets. Most other work was submitted.
-    states = Counter(state for state, *_ in statuses if not _BRACKET.search(state))
+    # Whatever the language, the state of most work in a download is "Submitted".
+    states = Counter(state for state, *_ in statuses if not _NOT_SUBMITTED.search(state))
     for (submission, _), (state, *remarks) in zip(enrolled, statuses):
         delays = [r for r in remarks if re.search(r"(?i)\d|\blate\b", r) and not _DATE.search(r)]
         submission.late = bool(delays)
