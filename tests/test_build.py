@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import shutil
 import zipfile
 
 import nbformat
@@ -12,7 +14,9 @@ from sklearn.linear_model import LinearRegression
 import kit
 import linreg_kit
 from linreg_kit import KitError
+from linreg_kit.course import generated
 from linreg_kit.course.trees import read_tree
+from linreg_kit.release import kernel
 
 FIGURES = json.loads((kit.ROOT / "solutions/results.json").read_bytes())
 
@@ -69,6 +73,7 @@ def test_the_committed_files_are_not_stale(release):
 
 
 def test_a_build_in_another_process_folder_and_locale_has_the_same_bytes(release, tmp_path):
+    """The command also runs both notebooks, which must leave no trace in what it writes."""
     kit.cli(
         "build",
         "--out",
@@ -94,6 +99,8 @@ def test_the_release_has_stubs_and_public_cases_only(release):
 
 
 LESSON, PLOTS = "solutions/lesson.md", "autograder/student/linreg_lab/plots.py"
+INPUTS, SCRIPT = "autograder/support/inputs.py", "autograder/support/figures.py"
+DATASETS, CSV = "autograder/student/linreg_lab/datasets.py", "data/california_housing.csv"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +113,39 @@ LESSON, PLOTS = "solutions/lesson.md", "autograder/student/linreg_lab/plots.py"
             "not score 100",
         ),
         ("solutions/reference.py", "in range(n_iters)", "in range(n_iters + 1)", "not score 100"),
-        ("solutions/reference.py", "return X @ w + b", "return X @ w + c", "not score 100"),
+        (
+            "solutions/reference.py",
+            "return X @ w + b",
+            "return X @ w + c",
+            r"'c' is not defined\n  in solutions/reference.py, line \d+: return X",
+        ),
+        (
+            INPUTS,
+            "_public.tiny()",
+            "_public.tinny()",
+            r"'tinny'\n  in autograder/support/inputs.py, line",
+        ),
+        (
+            INPUTS,
+            "_public.tiny()",
+            "_public.tiny(]",
+            r"SyntaxError.*\n  in autograder/support/inputs.py, line",
+        ),
+        (
+            DATASETS,
+            '"california_housing.csv"',
+            '"homes.csv"',
+            r"data/homes.csv is missing.*\n.*datasets.py",
+        ),
+        (DATASETS, '"MedHouseVal"', '"price"', "has no column 'price'"),
+        (DATASETS, '"MedHouseVal"', '"MedInc"', "NAME in datasets.py still says"),
+        (DATASETS, "TEST_SHARE = 0.2", "TEST_SHARE = 0", "0 test rows"),
+        (CSV, "8.3252,", ",", "needs a number in every cell"),
+        (CSV, "MedInc,", ",", "needs a name of its own"),
+        ("data/shuffled_rows.txt", "11877\n", "", "Set ROW_ORDER = None"),
+        (SCRIPT, "| None = None", "= 0.6", "DESCENT_LR is 0.6.*diverges above 0.493"),
+        (SCRIPT, "| None = None", "= 1e-5", "still short of the exact fit"),
+        ("otter_config.json", '"title"', '"written": {"4": 2}, "title"', 'written question "4"'),
         (
             LESSON,
             "## Hand in",
@@ -137,3 +176,79 @@ def test_a_faulty_course_is_refused_with_the_cause(course, file, old, new, cause
     with pytest.raises(KitError, match=cause):
         linreg_kit.build(course=course.root)
     assert not (course.root / "assignment").exists()
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        (
+            "{}['price']",
+            r"(?s)cell 2 of the solved notebook raises KeyError: 'price'.*{}\['price'\]",
+        ),
+        ("<% if not solved %>\n1 / 0\n<% endif %>", "the blank starter raises ZeroDivisionError"),
+    ],
+)
+def test_a_lesson_that_raises_in_a_kernel_is_refused(course, cell, cause):
+    course.configure(questions={"predict": 1})
+    kit.save(
+        course.root / LESSON, f'```python\n<< stub("predict") >>\n```\n\n```python\n{cell}\n```\n'
+    )
+    with pytest.raises(KitError, match=cause):
+        linreg_kit.build(course=course.root)
+    assert not (course.root / "assignment").exists()
+
+
+def test_a_cell_that_never_ends_is_refused(monkeypatch):
+    monkeypatch.setattr(kernel, "CELL_SECONDS", 1)
+    with pytest.raises(KitError, match="cell 1 of it runs for more than 1 seconds"):
+        kernel.refuse_errors("it", kit.as_bytes(kit.bare("while True: pass")), {})
+
+
+def test_a_build_stops_at_edits_and_says_where_they_belong(release, course):
+    shutil.copytree(release.notebook.parents[1], course.root, dirs_exist_ok=True)
+    course.replace("solutions/linear_regression.ipynb", "Legendre", "A.-M. Legendre")
+    course.replace("assignment/linreg_lab/plots.py", "#0072b2", "#000000")
+    with zipfile.ZipFile(course.root / "release/student.zip", "a") as student:
+        student.writestr("syllabus.txt", "Week 1")
+    before = read_tree(course.root)
+    with pytest.raises(KitError) as refusal:
+        linreg_kit.build(course=course.root)
+    plots, zipped, solved = str(refusal.value).splitlines()[1:]
+    assert plots.endswith(f"plots.py: edits belong in {PLOTS}")
+    assert "student.zip" in zipped
+    assert f"linear_regression.ipynb: edits belong in {LESSON}" in solved
+    assert read_tree(course.root) == before
+
+
+SOLVED, HELPER = "solutions/lab.ipynb", "assignment/helper.py"
+FIRST = {SOLVED: kit.as_bytes(kit.bare("a = 1\nb = 2")), HELPER: b"one\n"}
+SECOND = {SOLVED: kit.as_bytes(kit.bare("a = 3"))}
+
+
+def test_running_a_notebook_or_changing_line_ends_is_no_edit(tmp_path):
+    generated.write(tmp_path, FIRST)
+    ran = kit.bare(["a = 1\n", "b = 2"], "")
+    ran["cells"][0] |= {"execution_count": 1, "metadata": {"tags": [], "scrolled": True}}
+    kit.save(tmp_path / SOLVED, ran)
+    kit.save(tmp_path / HELPER, b"one\r\n")
+    kit.save(tmp_path / "assignment/mine.txt", "kept")
+    assert generated.edited(tmp_path, SECOND) == []
+    assert generated.write(tmp_path, SECOND) is None
+    assert read_tree(tmp_path) == {**SECOND, "assignment/mine.txt": b"kept"}
+
+
+def test_an_edited_file_that_the_next_build_would_drop_counts_too(tmp_path):
+    generated.write(tmp_path, FIRST)
+    kit.save(tmp_path / HELPER, "mine")
+    assert generated.edited(tmp_path, SECOND) == [HELPER]
+
+
+def test_files_from_a_format_1_build_are_stopped_at_or_kept(tmp_path):
+    for name, content in FIRST.items():
+        kit.save(tmp_path / name, content)
+    record = kit.save(tmp_path / generated.RECORD, f"{HELPER}\n")
+    assert generated.edited(tmp_path, SECOND) == []
+    os.utime(record, (0, 0))
+    assert generated.edited(tmp_path, SECOND) == [SOLVED]
+    with zipfile.ZipFile(generated.write(tmp_path, SECOND)) as backup:
+        assert {name: backup.read(name) for name in backup.namelist()} == FIRST

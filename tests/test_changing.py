@@ -67,11 +67,17 @@ def test_the_demo_works_when_installed_from_a_git_url(checkout, tmp_path):
 
 
 def test_the_manuals_walk_from_a_wheel(tmp_path):
+    """One course takes both of the manual's recipes: another data set, and a new question."""
     kit.run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, kit.ROOT)
     command, package = install(next(tmp_path.glob("*.whl")), tmp_path / "env")
     untouched, root = read_tree(package), tmp_path / "my-course"
     kit.run(command, "init", root)
     assert "already exists" in kit.run(command, "init", root, check=False).stderr
+
+    kit.run("sh", "-ec", block_after("**1. Put the table"), cwd=root)
+    datasets = root / "autograder/student/linreg_lab/datasets.py"
+    first_block = re.search(r"(?ms)^NAME = .*?\n$", datasets.read_text())[0]
+    kit.save(datasets, datasets.read_text().replace(first_block, block_after("**2. Describe it")))
 
     settings = json.loads((root / "otter_config.json").read_bytes())
     kit.save(
@@ -83,16 +89,28 @@ def test_the_manuals_walk_from_a_wheel(tmp_path):
     lesson = (root / "solutions/lesson.md").read_text(encoding="utf-8")
     section = block_after("**3. Add a lesson section")
     kit.save(root / "solutions/lesson.md", lesson.replace("## Hand in", f"{section}\n## Hand in"))
-    assert str(root) in kit.run(command, "build", cwd=root).stdout
+    printed = kit.run(command, "build", cwd=root).stdout
+    assert str(root) in printed
+    assert re.search(
+        r"still speak of California housing.*\n  line \d+: What is a Californian", printed
+    )
 
     solved = (root / "solutions/linear_regression.ipynb").read_text(encoding="utf-8")
+    assert not re.search("(?i)californ|census|MedInc|bedroom|Population", solved)
+    kit.save(tmp_path / "class/di.ipynb", solved)
     slipped = solved.replace("return X @ w + b", "return X @ w")
     peek = f"open({str(package / 'packaged_course/solutions/reference.py')!r})"
     kit.save(tmp_path / "class/ana.ipynb", slipped)
     kit.save(tmp_path / "class/bo.ipynb", solved.replace("np.max(np.abs(", "np.max(("))
-    kit.save(tmp_path / "class/cy.ipynb", kit.notebook(**kit.at_start("predict", peek)))
+    kit.save(tmp_path / "class/cy.ipynb", solved.replace("return X @ w + b", f"return {peek}"))
     kit.run(command, "grade", tmp_path / "class", "--out", "graded", cwd=root)
-    ana, bo, cy = (json.loads(p.read_bytes()) for p in sorted((root / "graded/results").iterdir()))
+    ana, bo, cy, di = (
+        json.loads(p.read_bytes()) for p in sorted((root / "graded/results").iterdir())
+    )
+    stock = kit.otter_run(root / "release/autograder.zip", solved, tmp_path / "stock-solved")
+    assert di["score"] == sum(kit.scores_in(stock).values()) == 115
+    assert "scikit-learn on diabetes progression" in json.dumps(stock)
+    assert "California" not in json.dumps([stock, ana, di])
     assert (ana["score"], bo["tests"][-1]["extra_data"]["mistake"]) == (100, "sign-ignored")
     assert cy["tests"][1]["extra_data"]["mistake"] == "not-allowed"
     stock = kit.otter_run(root / "release/autograder.zip", slipped, tmp_path / "stock")
@@ -107,11 +125,21 @@ def test_the_manuals_walk_from_a_wheel(tmp_path):
 
 def test_a_notebook_handed_out_earlier_grades_under_new_prose_and_points(course, tmp_path):
     course.configure(
-        title="Week 3", questions={**kit.POINTS, "gradient_descent": 40}, points_possible=23
+        title="Week 3",
+        written={"1": 1, "3": 2.5},
+        questions={**kit.POINTS, "gradient_descent": 40},
+        points_possible=23,
     )
     course.replace("solutions/lesson.md", "What is a Californian house worth?", "Welcome.")
-    text = linreg_kit.build(course=course.root).notebook.read_text(encoding="utf-8")
+    text = linreg_kit.build(course=course.root, run_notebooks=False).notebook.read_text(
+        encoding="utf-8"
+    )
     assert all(words in text for words in ("# Week 3", "Welcome.", "Walk downhill (40 points)"))
+    assert all(
+        words in text
+        for words in ("add 3.5 to", "; 1 point.)", "three sentences.)", "; 2.5 points.)")
+    )
+    course.configure(written={})
     old = kit.save(tmp_path / "ana.ipynb", kit.notebook(gradient_descent=None))
     (result,) = linreg_kit.grade(old, tmp_path / "out", course=course.root).results
     assert (result.questions[-1].possible, result.total) == (40, 15)
@@ -119,20 +147,72 @@ def test_a_notebook_handed_out_earlier_grades_under_new_prose_and_points(course,
 
 
 def test_a_question_that_is_left_out_is_gone_from_the_release(course, tmp_path):
-    linreg_kit.build(course=course.root)
+    linreg_kit.build(course=course.root, run_notebooks=False)
     course.configure(questions={name: 1 for name in kit.POINTS if name != "normal_equation"})
-    text = linreg_kit.build(course=course.root).notebook.read_text(encoding="utf-8")
+    text = linreg_kit.build(course=course.root, run_notebooks=False).notebook.read_text(
+        encoding="utf-8"
+    )
     assert "normal_equation" not in text
     assert not (course.root / "assignment/tests/normal_equation.py").exists()
 
 
 def test_leaving_out_a_question_that_others_build_on(course, tmp_path):
     course.configure(questions={name: 1 for name in kit.POINTS if name != "predict"})
-    release = linreg_kit.build(course=course.root)
+    release = linreg_kit.build(course=course.root, run_notebooks=False)
     assert "def predict" not in release.notebook.read_text(encoding="utf-8")
     assert linreg_kit.grade(release.solved_notebook, course=course.root).results[0].total == 5
     earlier = kit.save(tmp_path / "a.ipynb", kit.notebook(**kit.sample("predict-no-bias")))
     assert linreg_kit.grade(earlier, course=course.root).results[0].total == 5
+
+
+def test_init_draws_a_seed_and_an_id(tmp_path):
+    one, other = (linreg_kit.init(tmp_path / term / "week 3").settings for term in "ab")
+    assert len({one.hidden_seed, other.hidden_seed, kit.COURSE.settings.hidden_seed}) == 3
+    assert len({one.course_id, other.course_id, kit.COURSE.settings.course_id}) == 3
+
+
+def test_another_courses_notebook_is_reviewed_and_its_class_is_refused(tmp_path):
+    ours = kit.notebook()
+    assert ours["metadata"]["linreg_kit"] == {"course": kit.COURSE.settings.course_id}
+    stray = ours | {"metadata": {"linreg_kit": {"course": "stats-2"}}}
+    for name, content in {"ana": ours, "bo": ours | {"metadata": {}}, "cy": stray}.items():
+        kit.save(tmp_path / f"class/{name}.ipynb", content)
+    results = linreg_kit.grade(tmp_path / "class", tmp_path / "out", course=kit.ROOT).results
+    assert [(r.status, r.total) for r in results] == [
+        ("graded", 100),
+        ("graded", 100),
+        ("review", 100),
+    ]
+    assert "'stats-2'" in results[2].notes
+
+    before = read_tree(tmp_path / "out")
+    kit.save(tmp_path / "class/bo.ipynb", stray)
+    with pytest.raises(KitError, match="2 of 3 submissions come from another course, 'stats-2'"):
+        linreg_kit.grade(tmp_path / "class", tmp_path / "out", course=kit.ROOT)
+    assert read_tree(tmp_path / "out") == before
+
+
+BARE_TEST = """
+from otter.test_files import test_case
+import reference
+from linreg_kit.checks.question import Call, Question
+
+OK_FORMAT, name = False, "double"
+question = Question(reference.double, examples=[Call("two", (2.0,))])
+public = test_case(points=0)(lambda env: question.check_examples(env))
+hidden = test_case(hidden=True)(lambda env: question.check(env, [Call("three", (3.0,))]))
+"""
+
+
+def test_a_course_needs_no_data_figures_or_support_and_names_its_notebook(tmp_path):
+    settings = {"questions": {"double": 4}, "banned_libraries": [], "hidden_seed": 1}
+    kit.save(tmp_path / "otter_config.json", settings | {"notebook": "week 1.ipynb"})
+    kit.save(tmp_path / "solutions/reference.py", "def double(x):\n    return 2 * x\n")
+    kit.save(tmp_path / "solutions/lesson.md", '```python\n<< stub("double") >>\n```\n')
+    kit.save(tmp_path / "autograder/tests/double.py", BARE_TEST)
+    release = linreg_kit.build(course=tmp_path, run_notebooks=False)
+    assert [path.name for path in tmp_path.glob("*/*.ipynb")] == ["week 1.ipynb"] * 2
+    assert linreg_kit.grade(release.solved_notebook, course=tmp_path).results[0].total == 4
 
 
 def test_the_seed_changes_the_hidden_inputs_only(course):
@@ -159,6 +239,8 @@ def test_the_seed_changes_the_hidden_inputs_only(course):
         ({"questions": {"predikt": 1}}, 'Did you mean "predict"'),
         ({"show_hidden_when": "later"}, "after_due_date"),
         ({"show_hidden": "yes"}, "true or false"),
+        ({"notebook": "../lab.ipynb"}, "plain file name"),
+        ({"written": {"1": -2}}, "number from 0.01"),
         ({"banned_libraries": ["a b"]}, "banned_libraries"),
     ],
 )

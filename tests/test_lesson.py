@@ -1,5 +1,6 @@
 """The released notebook, in a real kernel."""
 
+import ast
 import json
 import zipfile
 
@@ -9,6 +10,7 @@ from nbclient import NotebookClient
 
 import kit
 import linreg_kit
+from linreg_kit.course.lesson import built_text, code_cells
 
 NO_KIT = "import sys; sys.modules['linreg_kit'] = None"
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -55,13 +57,16 @@ def test_the_blank_starter_waits_without_a_traceback(folder):
 
 def test_the_solved_notebook_runs_and_its_animation_plays(release, folder, page):
     notebook = execute(release.solved_notebook.read_bytes(), folder, **NOT_UTF8)
-    assert len(nbformat.writes(notebook)) < 5_000_000
+    assert len(nbformat.writes(notebook)) < 500_000
     assert pictures(notebook) == 13
     assert shown(notebook.cells[-1]).count("Hidden checks remain") == 6
     face_off = shown(next(cell for cell in notebook.cells if "plots.face_off" in cell.source))
     assert face_off.count("0.585") == face_off.count("0.528") == 3
 
     player = next(cell for cell in notebook.cells if "animation.descent" in cell.source)
+    # As in a notebook that Jupyter does not trust.
+    page.set_content(shown(player, "text/html").partition("<script>")[0])
+    assert page.evaluate("document.images[0].naturalWidth") > 400
     page.clock.install()
     page.set_content(shown(player, "text/html"))
     start = page.get_attribute(".fit", "points")
@@ -89,22 +94,71 @@ def test_a_failing_check_shows_the_students_line_and_not_the_graders(folder):
     assert "diagonal" in check_of(notebook, "normal_equation")
 
 
+def bound(node):
+    """Return the global names that a statement binds."""
+    if isinstance(node, ast.FunctionDef):
+        return {node.name}
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return {node.id}
+    children = () if isinstance(node, ast.comprehension) else ast.iter_child_nodes(node)
+    return set().union(*map(bound, children))
+
+
+def test_the_lesson_binds_only_its_data_and_pictures_bind_nothing_that_is_used_later():
+    cells = code_cells(built_text(kit.COURSE))[2:]
+    names = {
+        cell: {n for n in bound(ast.parse(cell)) if not n.startswith("show_")} for cell in cells
+    }
+    assert not [cell for cell in cells if names[cell] and ("plots." in cell or "ready(" in cell)]
+    data = {
+        n for n in set().union(*names.values()) if not n.startswith(("X_", "y_", "Z_", "train_"))
+    }
+    assert data == {*kit.POINTS, "gd_step", "housing"}
+
+
+@pytest.mark.parametrize("slope", [-3, 0.5, 3, 10])
+def test_the_first_picture_holds_its_squares(slope, monkeypatch):
+    import matplotlib.pyplot as plt
+
+    monkeypatch.setattr(plt, "show", lambda: None)
+    with kit.COURSE.importable():
+        from linreg_lab import datasets, plots
+    X, y = datasets.three_houses()
+    plots.squared_gaps(X[:, 0], y, slope, 4.5)
+    plt.gcf().canvas.draw()
+    frame = plt.gca().get_window_extent().padded(1)
+    for square in (patch.get_window_extent() for patch in plt.gca().patches):
+        assert frame.count_contains(square.corners()) == 4
+        assert abs(square.width) == pytest.approx(abs(square.height))
+    plt.close()
+
+
 COLAB_STAND_IN = """
 import subprocess, sys, types
 colab = sys.modules["google.colab"] = types.ModuleType("google.colab")
 sys.modules.setdefault("google", types.ModuleType("google"))
 colab.files = types.SimpleNamespace(upload=lambda: {{"student (1).zip": open({upload!r}, "rb").read()}})
-real_run = subprocess.run
-subprocess.run = lambda command, **k: print(*command[1:]) if "pip" in command else real_run(command, **k)
+real_run, installs = subprocess.run, []
+def run(command, **options):
+    if "pip" not in command:
+        return real_run(command, **options)
+    installs.append(command)
+    if len(installs) == 1:
+        colab.files.upload = None
+        raise KeyboardInterrupt
+    print(*command[1:])
+subprocess.run = run
 """
 
 
 @pytest.mark.parametrize("by_url", [True, False])
-def test_the_colab_cell_fetches_the_release(release, course, tmp_path, by_url):
+def test_the_colab_cell_fetches_the_release_and_survives_an_interrupt(
+    release, course, tmp_path, by_url
+):
     starter = release.notebook
     if by_url:
         course.configure(release_url=release.student_zip.as_uri())
-        starter = linreg_kit.build(course=course.root).notebook
+        starter = linreg_kit.build(course=course.root, run_notebooks=False).notebook
     code = [
         "".join(c["source"])
         for c in json.loads(starter.read_bytes())["cells"]
@@ -112,7 +166,12 @@ def test_the_colab_cell_fetches_the_release(release, course, tmp_path, by_url):
     ]
     stand_in = COLAB_STAND_IN.format(upload="" if by_url else str(release.student_zip))
     (tmp_path / "content").mkdir()
-    cells = stand_in, *code[:2], kit.SOLUTIONS["predict"], 'grader.check("predict")'
-    notebook = execute(kit.bare(*cells), tmp_path / "content")
-    assert "pip install --quiet otter-grader==7.0.0" in shown(notebook.cells[1])
+    cells = stand_in, code[0], *code[:2], kit.SOLUTIONS["predict"], 'grader.check("predict")'
+    content = kit.bare(*cells)
+    content["cells"][1]["metadata"]["tags"] = ["raises-exception"]
+    mine = kit.save(tmp_path / "content" / starter.name, kit.notebook())
+    notebook = execute(content, tmp_path / "content")
+    assert notebook.cells[1].outputs[-1].ename == "KeyboardInterrupt"
+    assert json.loads(mine.read_bytes()) == kit.notebook()
+    assert "pip install --quiet otter-grader==7.0.0" in shown(notebook.cells[2])
     assert "predict passed" in check_of(notebook, "predict")

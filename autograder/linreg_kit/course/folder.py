@@ -1,7 +1,11 @@
 """Finds a course folder, names its parts and copies it."""
 
+import json
 import os
+import re
+import secrets
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +13,8 @@ from functools import cached_property
 from pathlib import Path
 
 from ..errors import KitError
+from . import generated
+from .migration import with_kit_files
 from .reference import Reference
 from .settings import FILE_NAME, Settings, nearest, read_settings
 from .trees import Files, read_tree, write_tree
@@ -27,9 +33,9 @@ SUPPORT = "autograder/support"
 STUDENT = "autograder/student"
 GRADESCOPE = "autograder/gradescope"
 DATA = "data"
-PARTS = (FILE_NAME, REFERENCE, LESSON, FIGURES, TESTS, SUPPORT, STUDENT, DATA)
-# Files that the kit supplies to every course, so that a fix to one reaches them all.
-KIT_FILES = Path(__file__).with_name("kit_files")
+REQUIRED = (FILE_NAME, REFERENCE, LESSON, TESTS)
+PARTS = (*REQUIRED, FIGURES, SUPPORT, STUDENT, GRADESCOPE, DATA)
+_CODE = (TESTS, SUPPORT, STUDENT, "solutions")
 
 
 @dataclass(frozen=True)
@@ -57,17 +63,28 @@ class Course:
 
     def handouts(self) -> Files:
         """Return what students get beside the notebook and the checks."""
-        return {
-            **read_tree(KIT_FILES / "student"),
-            **read_tree(self.root / STUDENT),
-            **read_tree(self.root, DATA),
-        }
+        own = read_tree(self.root / STUDENT)
+        return with_kit_files("student", own) | read_tree(self.root, DATA)
+
+    def explain(self, error: Exception) -> str:
+        """Describe an error in the course's own code, by the lines of it that led there."""
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno, frame.line) for frame in frames]
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno, error.text))
+        ours = [
+            f"{Path(file).relative_to(self.root).as_posix()}, line {number}: {(line or '').strip()}"
+            for file, number, line in reversed(places)
+            if any(Path(file).is_relative_to(self.root / part) for part in _CODE)
+        ]
+        cause = error.msg if isinstance(error, SyntaxError) else error
+        return "\n  in ".join([f"{type(error).__name__}: {cause}", *ours[:4]])
 
     @contextmanager
     def importable(self) -> Iterator[None]:
         """Let the course's modules be imported, then forget them so another course can load."""
-        folders = [self.root / part for part in (TESTS, SUPPORT, STUDENT, "solutions")]
-        names = {entry.stem for folder in folders for entry in folder.iterdir()}
+        folders = [self.root / part for part in _CODE]
+        names = {entry.stem for folder in folders for entry in folder.glob("*")}
 
         def take_out() -> dict[str, object]:
             ours = [name for name in sys.modules if name.partition(".")[0] in names]
@@ -91,7 +108,7 @@ def open_course(folder: str | os.PathLike[str] | None = None) -> Course:
         enclosing = [parent for parent in Path.cwd().parents if (parent / REFERENCE).is_file()]
         folder = next((f for f in (Path.cwd(), *enclosing) if (f / FILE_NAME).is_file()), DEFAULT)
     root = Path(folder).resolve()
-    if missing := [part for part in PARTS if part != FIGURES and not (root / part).exists()]:
+    if missing := [part for part in REQUIRED if not (root / part).exists()]:
         raise KitError(
             f"{root} is not a course: it has no {missing[0]}. Make one with `linreg-kit init DIR`."
         )
@@ -111,11 +128,16 @@ def open_course(folder: str | os.PathLike[str] | None = None) -> Course:
 
 
 def init(folder: str | os.PathLike[str]) -> Course:
-    """Copy the packaged course into `folder`, without overwriting anything."""
+    """Copy the packaged course into `folder`, with a seed and an id of its own."""
     root, files = Path(folder), open_course(DEFAULT).files()
     if taken := [name for name in files if (root / name).exists()]:
         raise KitError(
             f"{root / taken[0]} already exists, so nothing was written. Use a new folder."
         )
+    # The id is public, so it is drawn apart from the seed.
+    name = re.sub(r"[^\w.-]+", "-", root.resolve().name)[:40]
+    own = {"course_id": f"{name}-{secrets.token_hex(4)}", "hidden_seed": secrets.randbits(32)}
+    files[FILE_NAME] = json.dumps(json.loads(files[FILE_NAME]) | own, indent=2).encode() + b"\n"
     write_tree(root, files)
+    generated.write(root, {FIGURES: files[FIGURES]})
     return open_course(root)

@@ -21,7 +21,19 @@ def answer_cell(course: Course, name: str, solved: bool) -> str:
 
 def built_text(course: Course, solved: bool = False) -> str:
     """Return the lesson as Markdown, with the figures of the last build."""
-    return lesson_text(course, json.loads((course.root / FIGURES).read_bytes()), solved)
+    return lesson_text(course, built_figures(course), solved)
+
+
+def built_figures(course: Course) -> dict[str, Any]:
+    path = course.root / FIGURES
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise KitError(f"{path} is not a JSON object: {error}") from None
+
+
+def data_name(figures: dict[str, Any]) -> str:
+    return str(figures.get("data", {}).get("name", ""))
 
 
 def code_cells(text: str) -> list[str]:
@@ -55,14 +67,16 @@ def lesson_text(course: Course, figures: dict[str, Any], solved: bool) -> str:
             release_url=course.settings.release_url,
             banned=course.settings.banned_libraries,
             points={name: f"{points:g}" for name, points in questions.items()},
+            written={name: f"{points:g}" for name, points in course.settings.written.items()},
             has=has,
+            about=lambda name: name == data_name(figures),
             figures=figures,
             solved=solved,
             stub=stub,
             given=lambda name: reference.with_needs((name,), ("np",)),
             answer_cell=f"<!-- #region -->\n{PLACEHOLDER}\n<!-- #endregion -->",
         )
-    except (jinja2.TemplateError, UnicodeError) as error:
+    except (jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename in ("<template>", "<unknown>")]
         raise KitError(f"{LESSON}{f', line {lines[-1]}' if lines else ''}: {error}") from None

@@ -15,6 +15,11 @@ from ..wire import Limits
 
 FILE_NAME = "otter_config.json"
 Points = Annotated[float, Meta(ge=0.01, le=10_000)]
+_IN_WORDS = {
+    "banned_libraries[]": "a name as it is imported, such as sklearn or scipy.stats",
+    "course_id": "1 to 60 letters, digits, dots, dashes or underscores",
+    "notebook": "a plain file name that ends in .ipynb",
+}
 
 
 class _Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -87,14 +92,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _explain(error: str) -> str:
     """Add the nearest valid name, or the allowed range, to one of msgspec's messages."""
     problem, _, location = error.partition(" - at `$")
-    kind: Any = inspect.type_info(Settings)
-    for step in re.findall(r"\w+|\[", re.sub(r"\[\d+\]", "[", location)):
-        if step == "[":
-            kind = getattr(kind, "value_type", None) or kind.item_type
-        else:
-            kind = next(field.type for field in kind.fields if field.name == step)
-    kind = getattr(kind, "types", [kind])[0]
-    where = location.strip(".`").replace("[...]", " (points)")
+    kind, where = _kind_at(location), location.strip(".`").replace("[...]", " (points)")
     if unknown := re.search(r"unknown field `(.*)`", problem):
         names = [field.name for field in kind.fields]
         names += [
@@ -104,13 +102,29 @@ def _explain(error: str) -> str:
         ]
         inside = f" in {where}" if where else ""
         return f'unknown key "{unknown[1]}"{inside}. Did you mean "{nearest(unknown[1], names)}"?'
-    if hasattr(kind, "le"):
-        whole = "whole " * isinstance(kind, inspect.IntType)
-        return f"{where} must be a {whole}number from {kind.ge} to {kind.le}."
-    if isinstance(kind, inspect.LiteralType):
-        return f"{where} must be one of: {', '.join(map(str, kind.values))}."
-    if where.startswith("banned_libraries["):
-        return f"{where} must be a name as it is imported, such as sklearn or scipy.stats."
-    if isinstance(kind, inspect.BoolType):
-        return f"{where} must be true or false."
+    if allowed := _IN_WORDS.get(re.sub(r"\d", "", where)) or _allowed(kind):
+        return f"{where} must be {allowed}."
     return f"{where}: {problem}." if where else f"{problem}."
+
+
+def _kind_at(location: str) -> Any:
+    kind: Any = inspect.type_info(Settings)
+    for step in re.findall(r"\w+|\[", re.sub(r"\[\d+\]", "[", location)):
+        if step == "[":
+            kind = getattr(kind, "value_type", None) or kind.item_type
+        else:
+            kind = next(field.type for field in kind.fields if field.name == step)
+    return getattr(kind, "types", [kind])[0]
+
+
+def _allowed(kind: Any) -> str:
+    match kind:
+        case inspect.IntType():
+            return f"a whole number from {kind.ge} to {kind.le}"
+        case inspect.FloatType():
+            return f"a number from {kind.ge} to {kind.le}"
+        case inspect.LiteralType():
+            return f"one of: {', '.join(map(str, kind.values))}"
+        case inspect.BoolType():
+            return "true or false"
+    return ""

@@ -3,7 +3,6 @@
 import importlib
 import importlib.util
 import sys
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +39,8 @@ class TestFile:
 def _otter_test_files() -> Any:
     """Import Otter's test files, but put off `otter/__init__.py` until something asks for it.
 
-    That file loads nbconvert and pandas, which takes longer than grading a small class.
+    That file imports nbconvert, pandas and Otter's other requirements. Gradescope's image has Otter
+    without them, so a plain import fails there. Elsewhere it takes longer than a small class does.
     """
     spec = None if "otter" in sys.modules else importlib.util.find_spec("otter")
     if spec and (loader := spec.loader):
@@ -75,8 +75,8 @@ def load_suite(course: Course) -> list[TestFile]:
                 raise KitError(f"{course.test_file(name)}: {error}") from None
             except Exception as error:
                 raise KitError(
-                    f"{course.test_file(name)} fails before any student's work is involved:\n"
-                    + "".join(traceback.format_exception(error, limit=-3))
+                    f"the checks of `{name}` fail before any student's work is involved, with "
+                    + course.explain(error)
                 ) from None
     return suite
 
@@ -93,7 +93,7 @@ def _test_file(otter: Any, name: str, points: float, defined: dict[str, Any]) ->
     if any(case.points and not case.hidden for case in cases):
         raise KitError("a case with points must have `hidden=True`: public cases carry none.")
     # A hidden case's `points` is its weight. The question's points come from the settings.
-    weights = [(1 if case.points is None else case.points) * case.hidden for case in cases]
+    weights = [int(case.hidden) if case.points is None else case.points for case in cases]
     if min(weights) < 0 or not sum(weights):
         raise KitError("it needs hidden cases, with points above zero.")
     return TestFile(

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..course.folder import NOTEBOOK, Course
+from ..course.folder import Course
 from ..course.trees import Files
 from ..errors import KitError
 
@@ -32,7 +32,7 @@ def refuse_leaks(course: Course, release: Files) -> None:
             if found := re.search(pattern, text):
                 raise KitError(f"{what} would reach students in assignment/{file}: {found[0]}")
         for name in course.settings.questions:
-            if text.count(f"def{name}(") > (file == NOTEBOOK):
+            if text.count(f"def{name}(") > (file == course.settings.notebook):
                 raise KitError(
                     f"an answer to `{name}` would reach students in assignment/{file}, which "
                     "defines it outside its stub."

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Collection
+from textwrap import shorten
 from typing import Any
 
 import jupytext
@@ -10,8 +11,8 @@ import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
 from ..course.folder import LESSON, Course
-from ..course.lesson import answer_cell, lesson_text
-from ..course.settings import nearest
+from ..course.lesson import answer_cell, data_name, lesson_text
+from ..course.settings import FILE_NAME, nearest
 from ..errors import KitError
 
 METADATA = {
@@ -19,6 +20,22 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 _ONLY_A_CHECK = re.compile(r"grader\.check(_all)?\(.*\)")
+_ABOUT = re.compile(r"""<%[^%]*\babout\(["'](.+?)["']\)[^%]*%>(?:<!--.*?-->|\s)*(.*)""")
+
+
+def passages_left_out(course: Course, figures: dict[str, Any]) -> list[str]:
+    """Return a note that lists the lesson's passages about other data, if there are any."""
+    text = (course.root / LESSON).read_text(encoding="utf-8-sig")
+    found = [match for match in _ABOUT.finditer(text) if match[1] != data_name(figures)]
+    if not found:
+        return []
+    lines = [
+        f"line {len(text[: m.start() + 1].splitlines())}: {shorten(m[2], 70, placeholder='...')}"
+        for m in found
+    ]
+    names = " or ".join(dict.fromkeys(match[1] for match in found))
+    note = f"These passages of {LESSON} still speak of {names}, so the notebook leaves them out."
+    return ["\n  ".join([f"{note} Rewrite or delete them:", *lines])]
 
 
 def _refuse_slips(code: str, questions: Collection[str]) -> None:
@@ -39,6 +56,14 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
         stub = answer_cell(course, name, solved)
         if [c.source for c in cells if c.cell_type == "code"].count(stub) != 1:
             raise KitError(f'{LESSON} needs one code cell that holds only << stub("{name}") >>.')
+    for name in course.settings.written:
+        if not any(
+            cell.source.lstrip().startswith(f"**Written question {name}.**") for cell in cells
+        ):
+            raise KitError(
+                f'{FILE_NAME} gives points to the written question "{name}", but {LESSON} '
+                f'yields no cell that starts "**Written question {name}.**".'
+            )
     for number, cell in enumerate(cells, 1):
         cell.id, cell.source = f"cell-{number}", cell.source.strip("\n")
         cell.metadata.pop("lines_to_next_cell", None)
@@ -47,4 +72,5 @@ def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
         if _ONLY_A_CHECK.fullmatch(cell.source):
             # Stock Otter would otherwise grade a question here, before any later fix has run.
             cell.metadata.setdefault("tags", []).append("otter_ignore")
-    return f"{nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=METADATA))}\n".encode()
+    metadata = {**METADATA, "linreg_kit": {"course": course.settings.course_id}}
+    return f"{nbformat.writes(nbformat.v4.new_notebook(cells=cells, metadata=metadata))}\n".encode()
