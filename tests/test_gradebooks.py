@@ -223,6 +223,7 @@ def resaved(text, delimiter=",", decimal=".", **options):
         lambda text: resaved(text, ";", ",").encode("utf-8-sig"),
         lambda text: resaved(text, "\t").encode("utf-16"),
         lambda text: resaved(text, ",", ",", quoting=csv.QUOTE_ALL),
+        lambda text: text + "Total,,,,,,\n",
         lambda text: "sep=;\n" + resaved(text, ";"),
         lambda text: "Week 3\n\n" + text.replace(".00", "") + ",,,,\n\n",
     ],

@@ -38,7 +38,7 @@ class Gradebook:
         rows = [sheet.rows[row] for row in layout.head]
         for person in self.people:
             if person.row in shares and not person.locked:
-                rows.append(list(sheet.rows[person.row]))
+                rows.append([" ".join(cell.split()) for cell in sheet.rows[person.row]])
                 rows[-1][layout.column] = f"{self.scaled(shares[person.row]):.2f}".replace(
                     ".", mark
                 )
@@ -68,8 +68,8 @@ def _recognised(sheet: Sheet) -> Layout:
     layout = next(filter(None, (read(sheet) for read in _READERS)), None)
     if not layout:
         raise KitError(
-            "it is not a gradebook from Canvas (with Student and ID columns), Blackboard (Username "
-            "and a heading that ends in | and a number), Brightspace (OrgDefinedId or Username, "
+            "it is not a gradebook from Canvas (with Student and ID columns), Blackboard (a "
+            "heading that ends in | and a number), Brightspace (OrgDefinedId or Username, "
             "and Points Grade) or Moodle (rows that start like Participant 30871)."
         )
     for id_, rows in Counter(person.id for person in layout.people).items():

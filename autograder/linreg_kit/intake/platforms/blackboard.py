@@ -32,14 +32,15 @@ def submissions(items: Items) -> dict[str, Submission]:
 
 def layout(sheet: Sheet) -> Layout | None:
     headings = {i: m for i, cell in enumerate(sheet.header) if (m := _COLUMN.fullmatch(cell))}
-    usernames = sheet.find("Username")
-    if not (headings and usernames):
+    if not headings:
         return None
+    # Where the headings are translated, the columns are still in this order.
+    usernames = sheet.find("Username") or [2]
     column = sheet.our_column({i: (match[1], match[4]) for i, match in headings.items()})
     _, points, kind, _ = headings[column].groups("")
     if _NOT_POINTS.search(kind):
         raise sheet.not_points(column, kind)
-    names = sheet.find("Last Name", "First Name")
+    names = sheet.find("Last Name", "First Name") or list(range(min(usernames[0], 2)))
     identity = [*usernames, *sheet.find("Student ID")]
     people = [
         Person(

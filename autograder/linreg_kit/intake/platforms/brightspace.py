@@ -17,7 +17,6 @@ _TIME = re.compile(
     r".*? (?P<year>\d{4}),? (?P<hour>\d\d?)\D?(?P<minute>\d\d)(?!\d)\s*(?P<half>[ap](?=\.?m))?"
 )
 _COLUMN = re.compile(r"(?is)(.*) (Points Grade|Grade Symbol|Text Grade)\s*(?:<(\w+).*>)?")
-_END = "End-of-Line Indicator"
 
 
 def submissions(items: Items) -> dict[str, Submission]:
@@ -52,14 +51,16 @@ def layout(sheet: Sheet) -> Layout | None:
     _, form, kind = headings[column].groups("Numeric")
     if (form.lower(), kind.lower()) != ("points grade", "numeric"):
         raise sheet.not_points(column, kind)
-    points = re.search(r"(?i)MaxPoints:\s*([\d.,]+)", sheet.header[column])
+    points = re.search(r"(?i)Max ?Points:\s*([\d.,]+)", sheet.header[column])
     names = sheet.find("Last Name", "First Name")
+    ends = sheet.find("End-of-Line Indicator")
     people = []
     for at, row in enumerate(sheet.rows[1:], 1):
         cells = sheet.cells(at, keys + sheet.find("Email"))
         details = {heading: cell.removeprefix("#") for heading, cell in cells.items()}
-        if id_ := next(filter(None, (row[i].removeprefix("#") for i in keys)), ""):
+        id_ = next(filter(None, (row[i].removeprefix("#") for i in keys)), "")
+        if id_ and all(row[i] == "#" for i in ends):
             name = ", ".join(row[i] for i in names if row[i])
             people.append(Person(at, id_, name, details, row[column]))
-    sent = [*keys, column, *sheet.find(_END)]
+    sent = [*keys, column, *ends]
     return Layout("brightspace", people, column, points[1] if points else "", sent, delimiter=",")

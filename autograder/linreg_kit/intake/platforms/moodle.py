@@ -60,9 +60,9 @@ def layout(sheet: Sheet) -> Layout | None:
     columns = [[sheet.rows[at][i] for at in ids] for i in range(len(sheet.header))]
     column = _grade_column(sheet, columns)
     (maximum,) = sheet.find("Maximum grade") or [min(column + 1, len(columns) - 1)]
-    emails = [i for i in range(column) if any("@" in cell for cell in columns[i])]
+    emails = sheet.find("Email address") or [i for i in range(column) if "@" in "".join(columns[i])]
     # Anonymous marking drops the names and addresses.
-    names = sheet.find("Full name") or ([id_at + 1] if emails else [])
+    names = sheet.find("Full name") or ([id_at + 1] if emails and emails[0] > id_at + 1 else [])
     others = [i for i in range(column) if i not in (id_at, *names)]
     status = sheet.find(_STATUS) or _status_column(sheet, columns, others)
     changeable = sheet.find("Grade can be changed") or range(maximum + 1, len(columns))[:2]
@@ -78,7 +78,7 @@ def layout(sheet: Sheet) -> Layout | None:
         for at, id_ in ids.items()
     ]
     # Without the column of comments, the import leaves every comment as it is.
-    sent = sorted({id_at, *names, *emails[:1], column, *_time_columns(sheet, columns, maximum)})
+    sent = [id_at, *names, *emails[:1], column, *_time_columns(sheet, columns, maximum)]
     points = statistics.mode(columns[maximum]) if maximum != column else ""
     return Layout("moodle", people, column, points, sent)
 
