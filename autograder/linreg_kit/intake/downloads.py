@@ -56,7 +56,7 @@ def split(entries: list[Entry], enrolled: Container[str] = ()) -> list[Submissio
         if first is not one:
             first.entries += one.entries
             first.order = max(first.order, one.order)
-            first.reply_to = canvas.best_reply(first.reply_to, one.reply_to)
+            first.reply_to = max(first.reply_to, one.reply_to, key=canvas.reply_rank)
     return [one for one in attempts.values() if not canvas.is_test_student(one, enrolled)]
 
 

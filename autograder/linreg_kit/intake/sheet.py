@@ -70,8 +70,8 @@ class Sheet:
 
     def find(self, *headings: str) -> list[int]:
         """Return the places of those `headings` that are present, in the order given."""
-        present = [" ".join(cell.casefold().split()) for cell in self.header]
-        return [present.index(one.casefold()) for one in headings if one.casefold() in present]
+        present = list(map(_plain, self.header))
+        return [present.index(one) for one in map(_plain, headings) if one in present]
 
     def cells(self, row: int, columns: Iterable[int]) -> dict[str, str]:
         return {self.header[i]: self.rows[row][i] for i in columns}
@@ -88,11 +88,8 @@ class Sheet:
         return found[0]
 
     def _named(self, assignments: Mapping[int, tuple[str, ...]], wanted: str) -> list[int]:
-        found = [
-            i
-            for i, names in assignments.items()
-            if wanted.casefold().split() in [n.casefold().split() for n in (self.header[i], *names)]
-        ]
+        names = {i: map(_plain, (self.header[i], *more)) for i, more in assignments.items()}
+        found = [i for i in names if _plain(wanted) in names[i]]
         if not found:
             suggestion = nearest(wanted, [self.header[i] for i in assignments])
             raise KitError(f'it has no assignment column "{wanted}". Did you mean "{suggestion}"?')
@@ -116,6 +113,10 @@ class Sheet:
         )
 
 
+def _plain(heading: str) -> str:
+    return "".join(heading.casefold().split())
+
+
 def _telling_words(title: str) -> set[str]:
     words = re.findall(r"[^\W\d_]+", title.casefold())
     return {word for word in words if not _ANY_ASSIGNMENT.fullmatch(word)}
@@ -127,7 +128,7 @@ def number(cell: str) -> float | None:
     return match and float(re.sub(r"[^\d-]", "", match[1]) + f".{match[2] or 0}")
 
 
-def read_sheet(path: Path) -> Sheet:
+def read_sheet(path: Path, errors: str = "strict") -> Sheet:
     """Read a CSV file as spreadsheets save it. The caller adds the path to a KitError."""
     if path.stat().st_size > MAX_MB * MB:
         raise KitError(f"it is larger than the limit of {MAX_MB} MB.")
@@ -135,7 +136,7 @@ def read_sheet(path: Path) -> Sheet:
     if data.startswith((b"PK", b"\xd0\xcf")):
         raise KitError('it is a spreadsheet workbook. Save it as "CSV UTF-8", or export it again.')
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = len(data[: error.start + 1].splitlines())
         raise KitError(

@@ -1,6 +1,6 @@
 """One module per platform: how it names students' files, and how it lays out its gradebook."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from ..entries import Entry
@@ -39,3 +39,8 @@ class Submission:
     attempt: str = ""
     # Greater for a later attempt. Empty if the names do not say.
     order: tuple[int, ...] = ()
+
+
+def known_as(entries: list[Entry], own_name: str) -> list[Entry]:
+    """Give a file back the name that a platform prefixed. Files in a folder never lost theirs."""
+    return [entry if entry.parts[1:] else replace(entry, own_name=own_name) for entry in entries]

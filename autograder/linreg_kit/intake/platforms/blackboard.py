@@ -2,10 +2,9 @@
 
 import os
 import re
-from dataclasses import replace
 
 from ..sheet import Layout, Lock, Person, Sheet
-from . import Items, Student, Submission
+from . import Items, Student, Submission, known_as
 
 _ITEM = re.compile(r"(?s)(?P<head>.+_.+)_attempt_(?P<time>\d{4}(-\d\d){4,5})_?(?P<own>.*)")
 _COLUMN = re.compile(r"(?s)(.*?)(?:\[[^][]*?([\d.,]+) ?([^][\d]*)\])?\s*\|\s*(\d+)")
@@ -21,7 +20,7 @@ def submissions(items: Items) -> dict[str, Submission]:
     return {
         item: Submission(
             [Student(match["head"].removeprefix(f"{title}_"))],
-            [replace(e, own_name=match["own"]) if len(e.parts) == 1 else e for e in items[item]],
+            known_as(items[item], match["own"]),
             "blackboard",
             attempt=match["time"],
             order=tuple(map(int, match["time"].split("-"))),

@@ -1,10 +1,9 @@
 """Brightspace: the assignment's download, and the export and import of grades."""
 
 import re
-from dataclasses import replace
 
 from ..sheet import Layout, Person, Sheet
-from . import Items, Student, Submission
+from . import Items, Student, Submission, known_as
 
 _ITEM = re.compile(
     r"(?s)(?P<id>\d+)-\d+ - ((?P<number>\d+) - )?(?P<name>.+?) - ((?P<also>\d+) - )?"
@@ -23,7 +22,7 @@ def submissions(items: Items) -> dict[str, Submission]:
     return {
         item: Submission(
             [Student(match["id"], match["name"], number=match["number"] or match["also"] or "")],
-            [replace(e, own_name=match["own"] or "") if len(e.parts) == 1 else e for e in entries],
+            known_as(entries, match["own"] or ""),
             "brightspace",
             attempt=match["time"],
             order=_order(match["time"]),

@@ -4,11 +4,10 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Container
-from dataclasses import replace
 from pathlib import PurePath
 
 from ..sheet import Layout, Lock, Person, Sheet, number
-from . import Items, Student, Submission
+from . import Items, Student, Submission, known_as
 
 _REST = r"(?:(?P<file>[1-9]\d*)_(?P<own>.+)|(?:text|link)\.html)"
 _OWNER = r"_(?P<late>(?i:late)_)?(?P<id>[1-9]\d*)_"
@@ -18,8 +17,6 @@ _ANONYMOUS = re.compile(rf"(?s)(?P<late>(?i:late)_)?(?P<name>anon)_(?P<id>[^\W_]
 _NAMED = re.compile(rf"(?s)(?P<name>{_NAME}){_OWNER}{_REST}")
 _NAME_ENDS_IN_NUMBER = re.compile(rf"(?s)(?P<name>{_NAME}_\d+){_OWNER}{_REST}")
 _TEST_STUDENT = ("studenttest", "teststudent")
-# Feedback takes the name of the file that it answers, and the best name for it is a notebook's.
-_REPLY_SUFFIXES = (".py", ".zip", ".ipynb")
 
 _ASSIGNMENT = re.compile(r"(?s)(.*)\((\d+)\)")
 _NAMES = ("Student", "LastName", "FirstName")
@@ -33,8 +30,7 @@ def submissions(items: Items, enrolled: Container[str]) -> dict[str, Submission]
     for item, match in _read_names(items, enrolled).items():
         name, id_, file, own = match.group("name", "id", "file", "own")
         # A name that the student has used before gets -1, -2 and so on.
-        own_name = re.sub(r"-\d+(?=\.)", "", own or "", count=1)
-        entries = [replace(e, own_name=own_name) if len(e.parts) == 1 else e for e in items[item]]
+        entries = known_as(items[item], re.sub(r"-\d+(?=\.)", "", own or "", count=1))
         found[item] = one = Submission([Student(id_, name)], entries, "canvas", bool(match["late"]))
         if match.re is _ANONYMOUS:
             one.students, one.platform = [Student(id_)], "canvas-anonymous"
@@ -83,10 +79,9 @@ def is_test_student(submission: Submission, enrolled: Container[str]) -> bool:
     return on_canvas and student.name in _TEST_STUDENT and student.id not in enrolled
 
 
-def best_reply(*names: str) -> str:
-    return max(
-        names, key=lambda name: ([name.lower().endswith(s) for s in _REPLY_SUFFIXES[::-1]], name)
-    )
+def reply_rank(name: str) -> list[bool]:
+    """Feedback takes the name of the file that it answers, and a notebook's suits it best."""
+    return [name.lower().endswith(suffix) for suffix in (".ipynb", ".zip", ".py")] + [bool(name)]
 
 
 def layout(sheet: Sheet) -> Layout | None:

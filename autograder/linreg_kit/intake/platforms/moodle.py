@@ -6,11 +6,10 @@ Headings and statuses are translated, so they are known by their place and shape
 import re
 import statistics
 from collections import Counter
-from dataclasses import replace
 from datetime import timedelta
 
 from ..sheet import Layout, Person, Sheet, number
-from . import Items, Student, Submission
+from . import Items, Student, Submission, known_as
 
 _ITEM = re.compile(
     r"(?s)(?P<folder>(?P<name>[^_]+)_(?P<id>\d*)_?)assignsubmission_[a-z]+_?(?P<own>.*)"
@@ -39,7 +38,7 @@ def submissions(items: Items) -> dict[str, Submission]:
     return {
         item: Submission(
             [Student(match["id"] or match["name"], match["name"])],
-            [replace(e, own_name=match["own"]) if len(e.parts) == 1 else e for e in entries],
+            known_as(entries, match["own"]),
             "moodle",
             folder=match["folder"],
         )
