@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN = .venv/bin
+NEW_ENOUGH = import sys; sys.exit(sys.version_info < (3, 10))
 
-.PHONY: demo test lint benchmark clean-root
+.PHONY: demo test lint benchmark clean-root wine workflow new-venv
 
-demo: .venv/ready
+demo: .venv/kit-ready
 	$(BIN)/linreg-kit demo
 
 test: .venv/ready
@@ -22,12 +23,30 @@ benchmark: .venv/ready
 
 # Needs root and debootstrap.
 clean-root: .venv/ready
-	$(BIN)/linreg-kit build
-	bash tests/clean_root.sh release/autograder.zip solutions/linear_regression.ipynb
+	bash tests/clean_root.sh
 
+# Needs Wine and micromamba.
+wine: .venv/ready
+	bash tests/wine.sh
+
+# Needs actionlint.
+workflow:
+	actionlint
+
+# --prefer-binary takes an older release where the newest would need a compiler.
+.venv/ready: EXTRAS = [test]
+.venv/ready .venv/kit-ready: pyproject.toml
+	@[ ! -e .venv/unfinished ] && $(BIN)/python -c 'import pip; $(NEW_ENOUGH)' 2> /dev/null || \
+		$(MAKE) --no-print-directory new-venv
+	$(BIN)/python -m pip install --quiet --prefer-binary -e '.$(EXTRAS)'
+	@rm -f .venv/unfinished && touch .venv/kit-ready $@
+
+# `unfinished` stays until an install succeeds, so that the attempt after a failure starts afresh.
 # Debian's Python cannot put pip into a new environment, so there the system's pip does it.
-.venv/ready: pyproject.toml
+new-venv:
+	@$(PYTHON) -c '$(NEW_ENOUGH)' || { \
+		echo "linreg-kit needs Python 3.10 or later. $(PYTHON) says: $$($(PYTHON) --version 2>&1)"; \
+		echo "Install a newer one and name it, as in: make demo PYTHON=python3.13"; exit 1; } >&2
+	@rm -rf .venv && mkdir .venv && touch .venv/unfinished
 	$(PYTHON) -m venv .venv || { $(PYTHON) -m venv --without-pip .venv && \
 		$(PYTHON) -m pip install --quiet --target "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')" pip; }
-	$(BIN)/python -m pip install --quiet -e '.[test]'
-	touch $@
