@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -13,10 +14,14 @@ from otter.run import AutograderConfig
 from otter.test_files import GradingResults
 
 import kit
+from linreg_kit.course.lesson import PLACEHOLDER
 from linreg_kit.course.settings import LatePolicy, Settings
-from linreg_kit.grading.lateness import days_late
+from linreg_kit.grading.lateness import days_counted, overdue
 
 DUE = "2031-03-04T23:59:00.000000-08:00"
+WRITTEN = [f"Written question {number}" for number in (1, 2, 3)]
+SELF_TEST = ("-m", "linreg_kit.gradescope", "--self-test")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
 
 @pytest.fixture
@@ -37,6 +42,10 @@ def gradescope(release, tmp_path):
 
     submit.root = root
     return submit
+
+
+def by_name(document):
+    return {test["name"]: test for test in document["tests"]}
 
 
 def visible(document):
@@ -62,8 +71,44 @@ def test_the_released_notebook(gradescope, answers, total):
         {"lab/Work (1).IPYNB": kit.notebook(**answers), "lab/start.ipynb": kit.blank()}
     )
     assert document["score"] == total == sum(kit.scores_in(document).values())
-    assert [test["name"] for test in document["tests"]] == ["Public Tests", *kit.POINTS]
-    assert {test["visibility"] for test in document["tests"][1:]} == {"after_published"}
+    assert {name: test["visibility"] for name, test in by_name(document).items()} == {
+        **dict.fromkeys(["Public Tests", *WRITTEN], "visible"),
+        **dict.fromkeys(kit.POINTS, "after_published"),
+    }
+
+
+def test_staff_get_notes_and_written_answers_and_the_total_is_not_hidden(gradescope):
+    banned = "from sklearn.metrics import r2_score as r2\nreturn r2(y, X @ w + b)"
+    notebook = json.dumps(kit.notebook(**kit.at_start("r2_score", banned)))
+    document = gradescope({"a.ipynb": notebook.replace(PLACEHOLDER, "<b>Steps</b> overshoot.", 1)})
+    assert document["score"] == 85
+    assert "hidden" not in {test["visibility"] for test in document["tests"]}
+    note = "r2_score relies on a banned library."
+    assert note in gradescope.output and note not in json.dumps(document)
+    assert document["stdout_visibility"] == "hidden"
+    assert "Answer: <b>Steps</b> overshoot." in by_name(document)[WRITTEN[0]]["output"]
+    assert "Answer: (none found)" in by_name(document)[WRITTEN[1]]["output"]
+
+
+def test_a_bad_key_at_the_top_of_the_zip_fails_the_images_build(gradescope):
+    config = gradescope.root / "source/otter_config.json"
+    kit.save(config, {**json.loads(config.read_bytes()), "show_hiden": True})
+    done = kit.run(sys.executable, *SELF_TEST, cwd=gradescope.root / "source/files", check=False)
+    assert done.returncode == 1
+    assert done.stderr.startswith(f'{config}: unknown key "show_hiden"')
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="the pins have wheels up to Python 3.13")
+def test_the_entry_point_needs_nothing_but_its_pins(gradescope, tmp_path):
+    """Downloads the pins, as setup.sh does."""
+    source, python = gradescope.root / "source", tmp_path / "pins/bin/python"
+    pins = re.findall(r"(?m)^\w.*", (source / "requirements.txt").read_text())
+    bare = [pin for pin in pins if pin.startswith(("otter-grader=", "fica="))]
+    kit.run("uv", "venv", "--python", sys.executable, tmp_path / "pins")
+    kit.run("uv", "pip", "install", "--python", python, *{*pins} - {*bare})
+    kit.run("uv", "pip", "install", "--python", python, "--no-deps", *bare)
+    assert {*kit.run("uv", "pip", "freeze", "--python", python).stdout.split()} == {*pins}
+    assert "earns full marks" in kit.run(python, *SELF_TEST, cwd=source / "files").stdout
 
 
 def test_what_is_visible_owes_nothing_to_hidden_inputs(gradescope):
@@ -110,7 +155,7 @@ OTHERS_CAN_RUN_PYTHON = all(p.stat().st_mode & 1 for p in Path(os.__file__).reso
 @pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux")
 def test_without_landlock_it_drops_to_another_user_or_refuses(gradescope):
     thief = kit.at_start("normal_equation", f"open('{gradescope.root}/source/tests/predict.py')")
-    prefix = [sys.executable, kit.ROOT / "tests/without_landlock.py"]
+    prefix = [sys.executable, kit.ROOT / "tests/without_calls.py", "landlock"]
     document = gradescope({"a.ipynb": kit.notebook(**thief)}, prefix=prefix)
     if OTHERS_CAN_RUN_PYTHON:
         assert "an unprivileged user, seccomp" in gradescope.output
@@ -123,15 +168,17 @@ def test_without_landlock_it_drops_to_another_user_or_refuses(gradescope):
 def test_the_late_policy_and_visibility_come_from_the_settings(gradescope):
     late = {"created_at": "2031-03-06T12:00:00.120400-08:00", "assignment": {"due_date": DUE}}
     files = {"a.ipynb": kit.notebook(gradient_descent=None)}
-    assert gradescope(files, metadata=late)["score"] == 75
+    document = gradescope(files, metadata=late)
+    assert (document["score"], document["extra_data"]) == (75, {"overdue_seconds": 129660.1204})
     settings = {"late_policy": {"percent_per_day": 10}, "show_hidden_when": "after_due_date"}
     document = gradescope(files, settings, late)
     assert document["score"] == 60
     assert "2 days late: 20%" in document["output"]
-    assert document["tests"][-1]["output"] == "75 points less 20% leaves 60."
+    assert by_name(document)["Late penalty"]["output"] == "75 points less 20% leaves 60."
     assert document["tests"][1]["visibility"] == "after_due_date"
     undated = gradescope(files, {"show_hidden": False})
     assert (undated["score"], undated["tests"][1]["visibility"]) == (75, "hidden")
+    assert "No late penalty" in gradescope.output and "extra_data" not in undated
 
 
 @pytest.mark.parametrize(
@@ -146,7 +193,7 @@ def test_the_late_policy_and_visibility_come_from_the_settings(gradescope):
 def test_days_late(created, own_due, days):
     users = [{"name": "A"}, {"assignment": {"due_date": own_due}}]
     metadata = {"created_at": created, "assignment": {"due_date": DUE}, "users": users}
-    assert days_late(LatePolicy(10, grace_minutes=30), metadata) == days
+    assert days_counted(LatePolicy(10, grace_minutes=30), overdue(metadata)) == days
 
 
 @pytest.mark.parametrize("earned", [0, 69.5, 70, 100])

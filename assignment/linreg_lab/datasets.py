@@ -1,22 +1,50 @@
-"""The lesson's data: three houses, forty synthetic points and California housing."""
+"""The lesson's data: three houses, forty synthetic points and one real table."""
 
+import csv
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+# The real table. The checks, figures and pictures all follow from this block.
+NAME = "California housing"
+SHORT_NAME = "California"  # as in "the California test set"
+FILE = "california_housing.csv"  # in data/, with the columns' names on its first line
+TARGET = "MedHouseVal"
+UNIT = "$100,000"  # the target's
+LEFT_OUT: list[str] = []  # columns that are neither features nor the target
+TEST_SHARE = 0.2
+ROW_ORDER: str | None = "shuffled_rows.txt"  # in data/, or None for a fixed shuffle
 
-# `data` stands beside this package in the release, and further up in the instructor's course.
-DATA = next(
-    folder / "data"
-    for folder in Path(__file__).resolve().parents
-    if (folder / "data" / "california_housing.csv").is_file()
-)
-CALIFORNIA = DATA / "california_housing.csv"
-FEATURES = CALIFORNIA.read_text(encoding="utf-8").split("\n", 1)[0].split(",")[:-1]
-TRAINING_ROWS = 16_512
+Array = NDArray[np.float64]
 TRUE_SLOPE, TRUE_INTERCEPT = 2.6, 5.0
+
+
+def _in_data(name: str) -> Path:
+    # `data` stands beside this package in the release, and further up in the instructor's course.
+    for folder in Path(__file__).resolve().parents[1:4]:
+        if (folder / "data" / name).is_file():
+            return folder / "data" / name
+    raise FileNotFoundError(f"data/{name} is missing. Put it back, or name the new file here.")
+
+
+def _columns() -> list[str]:
+    with PATH.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        names = [name.strip() for name in next(csv.reader(file), [])]
+    if missing := [name for name in (TARGET, *LEFT_OUT) if name not in names]:
+        raise ValueError(
+            f"data/{FILE} has no column {missing[0]!r}. Split at commas, its first line is {names}."
+        )
+    used = [name for name in names if name not in LEFT_OUT]
+    if "" in used or len(set(used)) < len(used):
+        raise ValueError(f"Each column of data/{FILE} needs a name of its own. They are {names}.")
+    return names
+
+
+PATH = _in_data(FILE)
+COLUMNS = _columns()
+FEATURES = [name for name in COLUMNS if name not in (TARGET, *LEFT_OUT)]
 
 
 def three_houses() -> tuple[Array, Array]:
@@ -32,9 +60,45 @@ def forty_points() -> tuple[Array, Array]:
     return x[:, None], TRUE_SLOPE * x + TRUE_INTERCEPT + random.normal(0, 1.5, size=40)
 
 
-def california_split() -> tuple[Array, Array, Array, Array]:
+@cache
+def _rows() -> Array:
+    """Return the real table in the file's order, with the target last."""
+    used = [COLUMNS.index(name) for name in (*FEATURES, TARGET)]
+    try:
+        # Only numbers are read, and Latin-1 lets any other bytes pass.
+        rows = np.loadtxt(
+            PATH, float, None, ",", skiprows=1, usecols=used, encoding="latin-1", quotechar='"'
+        )
+        return np.asarray_chkfinite(rows)
+    except ValueError as error:
+        raise ValueError(
+            f"data/{FILE} needs a number in every cell, or the column named in LEFT_OUT: {error}"
+        ) from None
+
+
+@cache
+def _order() -> NDArray[np.int_]:
+    count = len(_rows())
+    if ROW_ORDER is None:
+        return np.random.RandomState(0).permutation(count)
+    order = np.loadtxt(_in_data(ROW_ORDER), dtype=int)
+    if not np.array_equal(np.sort(order), np.arange(count)):
+        raise ValueError(
+            f"data/{ROW_ORDER} does not order the {count} rows of {FILE}. Set ROW_ORDER = None."
+        )
+    return order
+
+
+def table() -> dict[str, Array]:
+    """Return the real table's features and target, by name."""
+    return dict(zip((*FEATURES, TARGET), _rows().T.copy()))
+
+
+def split() -> tuple[Array, Array, Array, Array]:
     """Return X_train, y_train, X_test and y_test."""
-    table = np.loadtxt(CALIFORNIA, delimiter=",", skiprows=1)
-    table = table[np.loadtxt(DATA / "shuffled_rows.txt", dtype=int)]
-    train, test = table[:TRAINING_ROWS], table[TRAINING_ROWS:]
+    train, test = np.split(_rows()[_order()], [round(len(_rows()) * (1 - TEST_SHARE))])
     return train[:, :-1].copy(), train[:, -1].copy(), test[:, :-1].copy(), test[:, -1].copy()
+
+
+# Notebooks that are already handed out use these names.
+CALIFORNIA, california_split = PATH, split

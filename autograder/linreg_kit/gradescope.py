@@ -5,30 +5,40 @@ import os
 import signal
 import sys
 import tempfile
+import textwrap
 import time
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import psutil
 from msgspec import structs
 
-from .course.folder import DEFAULT, Course, open_course
-from .course.settings import Settings
+from .course.folder import DEFAULT, PACKAGE, Course, open_course
+from .course.settings import FILE_NAME, Settings, read_settings
 from .course.suite import load_suite
 from .course.trees import write_tree
-from .grading.lateness import days_late
+from .errors import KitError
+from .grading.lateness import days_counted, overdue, penalised
 from .grading.results import Result
 from .grading.submission import Marker, our_fault
 from .intake.entries import folder_entries
-from .outputs.tables import gradescope_result, number, to_json
+from .intake.written import WrittenAnswer
+from .outputs.tables import gradescope_result, to_json
 from .supervisor.client import open_nursery
 from .supervisor.probe import probe
 
 DEFAULT_TIMEOUT_SECONDS = 600
 # Shares of the platform's time limit: for the answers, and at which we give up altogether.
 ANSWERS_SHARE, GIVE_UP_SHARE = 0.75, 0.9
-PRIVATE = ("source", "submission", "results", "submission_metadata.json")
+METADATA, RESULTS = "submission_metadata.json", "results/results.json"
+PRIVATE = ("source", "submission", "results", METADATA)
+# The self-test's answers are defined under this, so only if a worker can use what students do.
+NEEDS_LIBRARIES = """\
+%time
+if True:
+"""
 
 
 class OutOfTime(BaseException):
@@ -40,7 +50,27 @@ def run(root: Path) -> None:
     # The platform recreates some of these for every run, so setup.sh cannot do this.
     for path in filter(Path.exists, (root / name for name in PRIVATE)):
         path.chmod(0o700 if path.is_dir() else 0o600)
-    course = open_course(DEFAULT)
+    course = _course()
+    result = _mark_in_time(root, course)
+    late_by = _overdue(root)
+    result = _with_late_policy(course.settings, result, late_by)
+    draft = (root / RESULTS).with_suffix(".draft")
+    draft.write_bytes(to_json(_document(result, course.settings, late_by)))
+    draft.replace(root / RESULTS)
+    # Only staff see this. As a hidden test, it would keep the total from the student as well.
+    print(f"Notes for staff\nStatus: {result.status}\n{result.notes}")
+
+
+def _course() -> Course:
+    """Open the zip's course under the settings at the top of the zip, which staff may edit."""
+    top = PACKAGE.parents[1] / FILE_NAME
+    if top.exists() and top.parent != DEFAULT:
+        read_settings(top)
+        (DEFAULT / FILE_NAME).write_bytes(top.read_bytes())
+    return open_course(DEFAULT)
+
+
+def _mark_in_time(root: Path, course: Course) -> Result:
     timeout = float(os.environ.get("TIMEOUT_SECONDS") or DEFAULT_TIMEOUT_SECONDS)
 
     def give_up(*unused: object) -> None:
@@ -49,13 +79,11 @@ def run(root: Path) -> None:
     signal.signal(signal.SIGALRM, give_up)
     signal.setitimer(signal.ITIMER_REAL, max(timeout * GIVE_UP_SHARE - _seconds_so_far(), 0.1))
     try:
-        result = _mark(root, _within(course, timeout * ANSWERS_SHARE - _seconds_so_far()))
+        return _mark(root, _within(course, timeout * ANSWERS_SHARE - _seconds_so_far()))
     except (Exception, OutOfTime) as error:
-        result = our_fault(error)
-    signal.setitimer(signal.ITIMER_REAL, 0)
-    draft = root / "results" / "results.draft"
-    draft.write_bytes(to_json(_document(root, course.settings, result)))
-    draft.replace(draft.with_suffix(".json"))
+        return our_fault(error)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _seconds_so_far() -> float:
@@ -77,45 +105,74 @@ def _mark(root: Path, course: Course) -> Result:
         return marker.mark(list(folder_entries(root / "submission")))
 
 
-def _document(root: Path, settings: Settings, result: Result) -> dict[str, Any]:
-    policy, deduction = settings.late_policy, ""
-    if policy.percent_per_day and result.total is not None:
-        try:
-            days = days_late(policy, json.loads((root / "submission_metadata.json").read_bytes()))
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            days = 0
-            result.staff_notes.append(f"No late penalty: the due date is unknown ({error!r}).")
-        if percent := min(100, days * policy.percent_per_day):
-            total = round(result.total * (1 - percent / 100), 5)
-            deduction = f"{number(result.total)} points less {percent:g}% leaves {number(total)}."
-            note = f"Handed in {days} day{'s' * (days > 1)} late: {percent:g}% is deducted."
-            result = replace(result, total=total, file_notes=[*result.file_notes, note])
+def _overdue(root: Path) -> timedelta | None:
+    try:
+        return max(overdue(json.loads((root / METADATA).read_bytes())), timedelta())
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def _with_late_policy(settings: Settings, result: Result, late_by: timedelta | None) -> Result:
+    policy = settings.late_policy
+    if not policy.percent_per_day:
+        return result
+    if late_by is None:
+        result.staff_notes.append("No late penalty: Gradescope gave no due date.")
+        return result
+    days = days_counted(policy, late_by)
+    if days and settings.written:
+        result.staff_notes.append("Take the late percentage off the manual marks too.")
+    return penalised(policy, result, days)
+
+
+def _document(result: Result, settings: Settings, late_by: timedelta | None) -> dict[str, Any]:
     document = gradescope_result(settings, result)
-    tests = document["tests"]
-    if deduction:
-        tests.append(
-            {"name": "Late penalty", "visibility": tests[-1]["visibility"], "output": deduction}
-        )
-    if result.staff_notes or result.status != "graded":
+    document["tests"] += map(_written_test, result.written_answers)
+    if late_by is not None:
+        # Gradescope's export keeps this and has no due dates, so `grade` reads lateness from here.
+        document["extra_data"] = {"overdue_seconds": late_by.total_seconds()}
+    if result.total is None:
+        # Gradescope requires a score. A hidden test keeps this one from being shown.
         notes = f"Status: {result.status}\n{result.notes}"
-        tests.append({"name": "Notes for staff", "visibility": "hidden", "output": notes})
-    # Gradescope requires a score. The hidden test above keeps this one from being shown.
-    document.setdefault("score", 0)
+        document["tests"].append({"name": "No score", "visibility": "hidden", "output": notes})
+        document["score"] = 0
     return document
 
 
+def _written_test(written: WrittenAnswer) -> dict[str, str]:
+    """These are the student's own words, and a visible test hides no total."""
+    parts = (written.prompt, f"Answer: {written.answer or '(none found)'}", written.note)
+    output = "\n\n".join(filter(None, parts)).replace("\0", "")
+    return {
+        "name": f"Written question {written.question}",
+        "visibility": "visible",
+        "output": output,
+    }
+
+
 def self_test() -> None:
-    """Grade the reference as a submission, so that a missing package fails the image's build."""
-    course = open_course(DEFAULT)
+    """Take the reference through a whole run, so that a fault of ours fails the image's build."""
+    course = _course()
+    answers = "\n\n".join(map(course.solution, course.settings.questions))
+    cell = {"cell_type": "code", "source": NEEDS_LIBRARIES + textwrap.indent(answers, "    ")}
+    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}
     with tempfile.TemporaryDirectory() as folder:
-        # The magic makes the worker use IPython as well.
-        script = "\n\n".join(["%time", *map(course.solution, course.settings.questions)])
-        write_tree(Path(folder), {"submission/reference.py": script.encode()})
-        result = _mark(Path(folder), course)
-    if result.total != course.settings.possible:
-        sys.exit(f"The reference does not earn full marks in this image: {result}")
+        root = Path(folder).resolve()
+        write_tree(root, {"submission/reference.ipynb": to_json(notebook), RESULTS: b""})
+        run(root)
+        document = (root / RESULTS).read_text(encoding="utf-8")
+    if json.loads(document)["score"] != course.settings.possible:
+        raise KitError(f"The reference does not earn full marks in this image: {document}")
     print("The reference earns full marks in this image.")
 
 
+def main(argument: str) -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        self_test() if argument == "--self-test" else run(Path(argument).resolve())
+    except KitError as error:
+        sys.exit(str(error))
+
+
 if __name__ == "__main__":
-    self_test() if sys.argv[1] == "--self-test" else run(Path(sys.argv[1]).resolve())
+    main(sys.argv[1])
