@@ -15,6 +15,7 @@ import kit
 import linreg_kit
 from linreg_kit import KitError
 from linreg_kit.course import generated
+from linreg_kit.course.folder import open_course
 from linreg_kit.course.trees import read_tree
 from linreg_kit.release import kernel
 
@@ -62,6 +63,17 @@ def test_the_reference_agrees_with_live_scikit_learn_and_the_miniature():
     data = real_data.Z_train, real_data.y_train
     paths = [reference.gradient_descent(*d, 0.4, 30)[0] for d in (data, real_data.miniature(*data))]
     assert paths[0] == pytest.approx(paths[1], abs=1e-12)
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_the_table_is_read_as_a_spreadsheet_saves_it(course, separator):
+    rows = ['"","MedHouseVal","size"', "0,1.5,2", ",,", '1,"3",4', "  "]
+    kit.save(course.root / CSV, "\ufeff" + "\r\n".join(rows).replace(",", separator))
+    with open_course(course.root).importable():
+        from linreg_lab import datasets
+    datasets.table()["size"][:] = 0
+    columns = {name: values.tolist() for name, values in datasets.table().items()}
+    assert columns == {"size": [2, 4], "MedHouseVal": [1.5, 3]}
 
 
 def test_the_committed_files_are_not_stale(release):
@@ -141,7 +153,7 @@ DATASETS, CSV = "autograder/student/linreg_lab/datasets.py", "data/california_ho
         (DATASETS, '"MedHouseVal"', '"MedInc"', "NAME in datasets.py still says"),
         (DATASETS, "TEST_SHARE = 0.2", "TEST_SHARE = 0", "0 test rows"),
         (CSV, "8.3252,", ",", "needs a number in every cell"),
-        (CSV, "MedInc,", ",", "needs a name of its own"),
+        (CSV, "MedInc,", "HouseAge,", "two columns called"),
         ("data/shuffled_rows.txt", "11877\n", "", "Set ROW_ORDER = None"),
         (SCRIPT, "| None = None", "= 0.6", "DESCENT_LR is 0.6.*diverges above 0.493"),
         (SCRIPT, "| None = None", "= 1e-5", "still short of the exact fit"),

@@ -18,6 +18,7 @@ TEST_SHARE = 0.2
 ROW_ORDER: str | None = "shuffled_rows.txt"  # in data/, or None for a fixed shuffle
 
 Array = NDArray[np.float64]
+SEPARATORS = ",;\t"
 TRUE_SLOPE, TRUE_INTERCEPT = 2.6, 5.0
 
 
@@ -29,22 +30,23 @@ def _in_data(name: str) -> Path:
     raise FileNotFoundError(f"data/{name} is missing. Put it back, or name the new file here.")
 
 
-def _columns() -> list[str]:
-    with PATH.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        names = [name.strip() for name in next(csv.reader(file), [])]
+def _header() -> tuple[str, list[str]]:
+    """Return the separator and the columns' names."""
+    with PATH.open(encoding="utf-8-sig", errors="replace") as file:
+        line = file.readline()
+    separator = max(SEPARATORS, key=line.count)
+    names = [name.strip() for name in next(csv.reader([line], delimiter=separator))]
     if missing := [name for name in (TARGET, *LEFT_OUT) if name not in names]:
-        raise ValueError(
-            f"data/{FILE} has no column {missing[0]!r}. Split at commas, its first line is {names}."
-        )
-    used = [name for name in names if name not in LEFT_OUT]
-    if "" in used or len(set(used)) < len(used):
-        raise ValueError(f"Each column of data/{FILE} needs a name of its own. They are {names}.")
-    return names
+        raise ValueError(f"data/{FILE} has no column {missing[0]!r}. Its first line has {names}.")
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise ValueError(f"data/{FILE} has two columns called {twice[0]!r}.")
+    return separator, names
 
 
 PATH = _in_data(FILE)
-COLUMNS = _columns()
-FEATURES = [name for name in COLUMNS if name not in (TARGET, *LEFT_OUT)]
+SEPARATOR, COLUMNS = _header()
+# A column with no name holds row numbers, as pandas writes them, or nothing.
+FEATURES = [name for name in COLUMNS if name not in ("", TARGET, *LEFT_OUT)]
 
 
 def three_houses() -> tuple[Array, Array]:
@@ -64,11 +66,10 @@ def forty_points() -> tuple[Array, Array]:
 def _rows() -> Array:
     """Return the real table in the file's order, with the target last."""
     used = [COLUMNS.index(name) for name in (*FEATURES, TARGET)]
+    # Only numbers are read, and Latin-1 lets any other bytes pass.
+    lines = [line for line in PATH.read_text("latin-1").split("\n") if line.strip(f" {SEPARATORS}")]
     try:
-        # Only numbers are read, and Latin-1 lets any other bytes pass.
-        rows = np.loadtxt(
-            PATH, float, None, ",", skiprows=1, usecols=used, encoding="latin-1", quotechar='"'
-        )
+        rows = np.loadtxt(lines[1:], float, None, SEPARATOR, usecols=used, quotechar='"', ndmin=2)
         return np.asarray_chkfinite(rows)
     except ValueError as error:
         raise ValueError(

@@ -78,7 +78,7 @@ class Course:
             if any(Path(file).is_relative_to(self.root / part) for part in _CODE)
         ]
         cause = error.msg if isinstance(error, SyntaxError) else error
-        return "\n  in ".join([f"{type(error).__name__}: {cause}", *ours[:4]])
+        return "\n  in ".join([f"{type(error).__name__}: {cause}", *list(dict.fromkeys(ours))[:4]])
 
     @contextmanager
     def importable(self) -> Iterator[None]:
