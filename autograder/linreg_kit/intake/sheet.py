@@ -114,7 +114,7 @@ class Sheet:
 
 
 def _plain(heading: str) -> str:
-    return "".join(heading.casefold().split())
+    return re.sub(r"(?<!\d)[\s_-]+", "", heading.strip().casefold())
 
 
 def _telling_words(title: str) -> set[str]:
