@@ -23,9 +23,9 @@ def command(*arguments):
     subprocess.run([sys.executable, "-m", "linreg_kit", *map(str, arguments)], check=True)
 
 
-def self_check(course, folder):
+def self_check(built, folder):
     """Return a notebook with one right, one wrong and one endless answer, run as a student would."""
-    zipfile.ZipFile(course / "release/student.zip").extractall(folder)
+    zipfile.ZipFile(built / "release/student.zip").extractall(folder)
     notebook = nbformat.read(next(folder.glob("*.ipynb")), 4)
     for answer in (RIGHT, WRONG, ENDLESS):
         stub = next(c for c in notebook.cells if c.source.startswith(answer.partition("(")[0]))
@@ -39,10 +39,10 @@ def self_check(course, folder):
     return notebook
 
 
-def grade(course, folder, notebook):
+def grade(course, built, folder, notebook):
     folder.mkdir()
     nbformat.write(notebook, folder / "José.ipynb")
-    solved = next((course / "solutions").glob("*.ipynb"))
+    solved = next((built / "solutions").glob("*.ipynb"))
     (folder / "solved.ipynb").write_bytes(solved.read_bytes())
     out = folder.with_name("graded")
     options = ["--unconfined"] if sys.platform == "win32" else []
@@ -55,10 +55,10 @@ def grade(course, folder, notebook):
 
 
 def main(root):
-    course = root / "my course"
+    course, built = root / "my course", root / "demo"
     command("init", course)
-    command("demo", "--course", course, "--out", root / "demo")
-    grade(course, root / "handed in", self_check(course, root / "week 3"))
+    command("demo", "--course", course, "--out", built)
+    grade(course, built, root / "handed in", self_check(built, root / "week 3"))
     print(f"Built, self-checked and graded on {sys.platform}, Python {sys.version.split()[0]}.")
 
 
