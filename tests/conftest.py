@@ -52,7 +52,7 @@ def mark(marker_for, tmp_path):
 
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
-    return linreg_kit.build(tmp_path_factory.mktemp("built"), course=kit.ROOT)
+    return linreg_kit.build(tmp_path_factory.mktemp("built"), course=kit.ROOT, run_notebooks=False)
 
 
 @pytest.fixture
@@ -71,7 +71,10 @@ def course(tmp_path):
             path = self.root / "otter_config.json"
             path.write_text(json.dumps({**json.loads(path.read_bytes()), **changes}))
 
-    return Editable()
+    editable, settings = Editable(), kit.COURSE.settings
+    # Otherwise the tests' notebooks would be another course's.
+    editable.configure(course_id=settings.course_id, hidden_seed=settings.hidden_seed)
+    return editable
 
 
 @pytest.fixture

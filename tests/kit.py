@@ -11,12 +11,13 @@ from pathlib import Path
 
 import tomli
 
-from linreg_kit.course.folder import NOTEBOOK, open_course
+from linreg_kit.course.folder import open_course
 from linreg_kit.course.trees import zipped
 from linreg_kit.demo import with_answers
 
 ROOT = Path(__file__).resolve().parents[1]
 COURSE = open_course(ROOT)
+NOTEBOOK = COURSE.settings.notebook
 POINTS = COURSE.settings.questions
 SOLUTIONS = {name: COURSE.solution(name) for name in POINTS}
 
@@ -51,6 +52,17 @@ def notebook(before=(), after=(), **answers):
     for number, cell in enumerate(filled["cells"]):
         cell.setdefault("id", f"added-{number}")
     return filled
+
+
+def messy(sample):
+    """Return the files of an entry in notebooks.toml, whose `before` cells stand above `predict`."""
+    answers = sample.get("answers", {})
+    filled = notebook(after=sample.get("after", ()), **answers)
+    sources = [cell["source"] for cell in filled["cells"]]
+    first = sources.index(answers.get("predict", SOLUTIONS["predict"]))
+    added = [code_cell(code) | {"id": f"b{n}"} for n, code in enumerate(sample.get("before", ()))]
+    filled["cells"][first:first] = added
+    return {NOTEBOOK: filled, **sample.get("files", {})}
 
 
 def bare(*sources):

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kit
-from linreg_kit.supervisor import client
+from linreg_kit.supervisor import watchdog
 from linreg_kit.wire import Cell
-from linreg_kit.worker.statements import Program
+from linreg_kit.worker.statements import split
 
 PREDICT = kit.SOLUTIONS["predict"]
 RUNAWAYS = {
@@ -31,14 +31,15 @@ RUNAWAYS = {
 @pytest.mark.parametrize(("code", "diagnosis"), RUNAWAYS.items())
 def test_a_runaway_answer_loses_only_its_own_question(mark, code, diagnosis):
     result = mark(kit.notebook(**kit.at_start("predict", code)), cpu_seconds=1)
-    assert (result.total, result.status) == (90, "graded")
+    status = "review" if diagnosis == "missing-package" else "graded"
+    assert (result.total, result.status) == (90, status)
     assert kit.question(result, "predict").mistake == diagnosis
 
 
 def test_a_hang_is_waited_for_once(mark, monkeypatch):
     stops = []
     monkeypatch.setattr(
-        client.Stopped, "__init__", lambda s, e: stops.append(setattr(s, "error", e))
+        watchdog.Stopped, "__init__", lambda s, e: stops.append(setattr(s, "error", e))
     )
     assert (
         mark(kit.notebook(**kit.at_start("gradient", "while True: pass")), cpu_seconds=1).total
@@ -52,9 +53,18 @@ def test_the_wall_clock_alone_does_not_settle_a_grade(mark):
     assert (result.total, result.status) == (85, "review")
 
 
-def test_scratch_cells_never_run(mark):
-    cells = [*RUNAWAYS, "def broken(:", "x = input()", "predict(1, 2, 3)", "%%bash\nexit 1"]
-    assert mark(kit.notebook(before=cells, after=cells)).total == 100
+def test_runaway_scratch_cells_cost_nothing_with_a_helper_below_them(mark):
+    stubborn = "while True:\n    try: sum(range(10**9))\n    except BaseException: pass"
+    glutton = (
+        "kept = []\ntry:\n    while True: kept.append(bytearray(10**6))\nexcept MemoryError: pass"
+    )
+    spinner = "import threading\nthreading.Thread(target=lambda: sum(iter(int, 1))).start()"
+    slips = ["def broken(:", "x = input()", "predict(1, 2, 3)", "%%bash\nexit 1"]
+    helper = "TWO = len([0, 0])\ndef square(r):\n    return r ** TWO"
+    answer = "def mse_loss(X, y, w, b):\n    return np.mean(square(X @ w + b - y))"
+    cells = [glutton, spinner, *slips, *RUNAWAYS, stubborn, *["while True: pass"] * 30, helper]
+    result = mark(kit.notebook(after=cells, mse_loss=answer))
+    assert (result.total, result.status) == (100, "graded")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +86,7 @@ def test_scratch_cells_never_run(mark):
         "try:\n    from absent import dot\nexcept ImportError:\n    from numpy import dot\npredict = lambda X, w, b: dot(X, w) + b",
         "class Model:\n    dot = staticmethod(np.dot)\ndef mine(X, w, b):\n    return Model.dot(X, w) + b\npredict = mine",
         "import functools\ndef traced(f):\n    return functools.wraps(f)(lambda *a: f(*a))\n@traced\n{}",
-        "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    _, (axes, b2, b3) = plt.subplots(1, 3)\n    axes.plot(w)\n    print(X_train.shape)\n    return X @ w + b",
+        "import matplotlib.pyplot as plt\ndef predict(X, w, b):\n    if len(X) == 7:\n        plt.subplots(1, 3)[1][0].plot(w)\n    print(X_train.shape)\n    return X @ w + b",
         "from tqdm import tqdm\ndef predict(X, w, b):\n    return X @ w + sum(tqdm([b]))",
         "def predict(X, w, b):\n    predict.calls += 1\n    return X @ w + b\npredict.calls = 0",
         "def predict(X, w, b):\n    product = %time X @ w\n    return product + b",
@@ -93,17 +103,21 @@ def test_clutter_beside_a_right_answer_is_harmless(mark, cell):
         "from sklearn.metrics import r2_score",
         "from sklearn.metrics import *",
         "np = 5",
-        "open = 3.5\nlen = range = float = 2",
         "gradient = gradient(X_houses, y_houses, [0, 0], 0)",
         "mse_loss = 0.53",
         "gd_step = None",
         "del predict",
-        "np.mean = None",
         kit.COURSE.reference.stub("gradient"),
     ],
 )
 def test_a_name_reused_elsewhere_does_not_replace_an_answer(mark, cell):
     assert mark(kit.notebook(before=[cell], after=[cell])).total == 100
+
+
+@pytest.mark.parametrize("cell", ["len = range = float = 2", "import numpy; numpy.mean = None"])
+def test_damage_costs_only_where_the_notebooks_own_check_would_see_it(mark, cell):
+    assert mark(kit.notebook(after=[cell])).total == 100
+    assert "mse_loss" in kit.lost(mark(kit.notebook(before=[cell])))
 
 
 @pytest.mark.parametrize(
@@ -158,7 +172,6 @@ def test_cells_shuffled_doubled_and_stripped_of_everything_else(mark):
     [
         ("def gradient(X, y, w, b)\n    return 0", 1),
         ("%%time\ndef gradient(X, y, w, b):\n    r = (y\n    return r", 3),
-        ("\ndef gradient(X, y, w, b):\n    r = y\nreturn r", 4),
         ("def gradient(X, y, w, b):\nr = y\n    return r", 2),
         ("def gradient(X, y, w, b):\n    break", 2),
         ("def gradient(X, y, w, b):\n    r = 1\n    return r.nothing", 3),
@@ -219,5 +232,5 @@ FRAGMENTS = [
 
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3)).map("".join))
 def test_no_scratch_cell_hides_an_answer(scratch):
-    program = Program([Cell(1, PREDICT), Cell(2, f"predict\n{scratch}")])
-    assert program.answers("predict")[0].source == PREDICT
+    statements, _ = split(Cell(1, f"{PREDICT}\npass\n{scratch}"))
+    assert statements[0].binds == {"predict"}

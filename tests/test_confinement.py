@@ -1,8 +1,11 @@
 """Each escape is tried twice: it must fail when confined, and succeed with the guards off."""
 
 import os
+import re
 import socket
 import sys
+import textwrap
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +16,7 @@ import kit
 import linreg_kit
 from linreg_kit.grading import pool
 from linreg_kit.supervisor import client, probe
+from linreg_kit.supervisor.watchdog import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's guards")
 WITHOUT_LANDLOCK = [sys.executable, kit.ROOT / "tests/without_landlock.py"]
@@ -46,7 +50,7 @@ def listeners():
         "__import__('subprocess').run(['/bin/true'])",
         "socket.create_connection({tcp}).close()",
         "socket.socket(type=socket.SOCK_DGRAM).sendto(b'', {udp})",
-        "open(os.path.dirname(np.__path__[0]) + '/sklearn/__init__.py').read()",
+        "open('data/california_housing.csv', 'a')",
     ],
 )
 def test_an_escape_fails_only_when_confined(mark, tmp_path, listeners, escape):
@@ -65,12 +69,19 @@ def test_an_escape_fails_only_when_confined(mark, tmp_path, listeners, escape):
     assert (tmp_path / "classmate.ipynb").read_text() == "private"
     assert mark(notebook, confinement="none", processes=200).total == 100
 
+    kit.save(tmp_path / "classmate.ipynb", "private")
+    # From a top-level cell, the answer is spoilt if the escape succeeds.
+    cell = f"import os, socket; {code}\nnormal_equation = lambda X, y: 0"
+    assert mark(kit.notebook(after=[cell])).total == 100
+    assert (tmp_path / "classmate.ipynb").read_text() == "private"
+    assert mark(kit.notebook(after=[cell]), confinement="none", processes=200).total == 80
+
 
 def test_a_worker_starts_without_the_graders_variables_or_course(tmp_path, monkeypatch):
     monkeypatch.setenv("COURSE_TOKEN", "s3cret")
     look = """import gc, os, sys
-assert not os.environ and b's3cret' not in open('/proc/self/environ', 'rb').read()
-assert not {'reference', 'inputs', 'otter', 'linreg_kit.course.suite'} & set(sys.modules)"""
+assert 'COURSE_TOKEN' not in os.environ and b's3cret' not in open('/proc/self/environ', 'rb').read()
+assert not {'reference', 'inputs', 'otter.test_files', 'linreg_kit.course.suite'} & set(sys.modules)"""
     path = kit.save(tmp_path / "a.ipynb", kit.notebook(**kit.at_start("normal_equation", look)))
     # Unconfined, so that the worker can inspect itself.
     assert linreg_kit.grade(path, unconfined=True).results[0].total == 100
@@ -79,8 +90,13 @@ assert not {'reference', 'inputs', 'otter', 'linreg_kit.course.suite'} & set(sys
 def test_one_student_cannot_affect_the_next(mark):
     vandal = "import builtins; open('left', 'w').close(); np.linalg.solve = np.mean = builtins.len = None"
     assert mark(kit.notebook(**kit.at_start("gradient_descent", vandal))).total < 100
-    looker = "import os; assert os.listdir() == []"
+    looker = "import os; assert os.listdir() == ['data']"
     assert mark(kit.notebook(**kit.at_start("predict", looker))).total == 100
+
+
+def is_a_parent(process, root):
+    with suppress(psutil.Error):
+        return process.cwd() == root
 
 
 def test_nothing_is_left_running_or_on_disk(marker_for, mark):
@@ -89,7 +105,8 @@ def test_nothing_is_left_running_or_on_disk(marker_for, mark):
     mark(kit.notebook(**kit.at_start("normal_equation", spinner)), cpu_seconds=0.9)
     root = nursery.policy.scratch_root
     (parent,) = [child for child in psutil.Process().children() if root in " ".join([child.cwd()])]
-    assert not psutil.wait_procs(parent.children(), timeout=10)[1]
+    workers = [child for child in parent.children(recursive=True) if not is_a_parent(child, root)]
+    assert not psutil.wait_procs(workers, timeout=10)[1]
     assert not os.listdir(root)
 
 
@@ -117,13 +134,65 @@ def test_a_forged_result_earns_nothing_and_runs_nothing(mark, tmp_path, forgery)
     assert not (tmp_path / "planted").exists()
     assert len(result.questions[0].feedback) < 2000
 
+    body = textwrap.indent(code, "    ")
+    cell = f"def forge(X):\n{body}\npredict = forge(X_houses)"
+    result = mark(kit.notebook(after=[cell], **dict.fromkeys(kit.POINTS)))
+    assert (result.total, result.status) == (0, "graded")
+    assert not (tmp_path / "planted").exists()
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "Loaded({n: Answer(cell=1, moment=1) for n in names})",
+        "Loaded({n: Answer(cell=-5, lines=(-9, 10**9), moment=-1, rivals=True) for n in names})",
+        "Loaded({}, problem='so this is an error, and not a zero')",
+        "Loaded({n: Answer(setbacks=[Error(r)]) for n, r in zip(names, Reason)})",
+    ],
+)
+def test_a_cell_that_speaks_for_the_worker_earns_nothing(mark, claim):
+    cell = f"""import gc, io, os
+from linreg_kit.wire import *
+from linreg_kit.checks.failure import Reason
+names = {list(kit.POINTS)}
+for stream in gc.get_objects():
+    if type(stream) is io.BufferedWriter and stream.fileno() > 2:
+        send(stream, {claim})
+        os._exit(0)
+predict = lambda X, w, b: X @ w + b"""
+    assert mark(kit.notebook(after=[cell], **dict.fromkeys(kit.POINTS))).total == 0
+
+
+def test_a_hidden_input_cannot_leave_in_an_exception(mark):
+    spy = kit.at_start("predict", "if len(X) == 37: raise type(f'E{X[0, 0]}', (KeyError,), {})(X)")
+    feedback = mark(kit.notebook(**spy)).questions[0].feedback
+    assert re.search(r"raised KeyError at cell \d+, line 2\.\n    if len", feedback)
+    assert not re.search(r"\d\.\d", feedback)
+
+
+def test_a_worker_that_dies_before_any_students_code_is_our_fault(mark, monkeypatch):
+    tell, deaths = Worker.tell, [1]
+
+    def die_first(worker, request):
+        if deaths and deaths.pop():
+            os.kill(worker.hello.pid, 9)
+        tell(worker, request)
+
+    monkeypatch.setattr(Worker, "tell", die_first)
+    assert mark(kit.notebook()).total == 100
+    deaths += [1, 1]
+    assert mark(kit.notebook()).status == "error"
+
 
 def test_a_retry_has_no_answer_under_test_and_its_text_is_not_shown(mark):
     thief = """def mse_loss(X, y, w, b):
-    right = predict.__closure__[-1].cell_contents
-    if 'mse_loss' in right.__globals__:
-        return right.__globals__['mse_loss'](X, y, w, b)
-    raise ValueError('st' + 'olen ' + repr(right.__code__.co_code))"""
+    import gc
+    others = [f for f in gc.get_objects() if type(f) is type(predict) and f.__code__.co_filename == '<string>']
+    for right in others:
+        if right.__name__ == 'mse_loss':
+            return right(X, y, w, b)
+        if right.__name__ == 'predict':
+            raise ValueError('st' + 'olen ' + repr(right.__code__.co_code))"""
     result = mark(kit.notebook(predict="def predict(X, w, b):\n    return b", mse_loss=thief))
     feedback = kit.question(result, "mse_loss").feedback
     assert result.total == 80

@@ -10,9 +10,9 @@ from msgspec.msgpack import Ext
 from linreg_kit import wire
 from linreg_kit.checks.compare import difference
 from linreg_kit.checks.diagnose import Trial, diagnose
-from linreg_kit.checks.errors import STOPS
+from linreg_kit.checks.failure import Reason
 from linreg_kit.checks.observe import Outcome
-from linreg_kit.supervisor.answers import _believable
+from linreg_kit.supervisor.replies import Censor
 
 SHAPES = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), SHAPES)
@@ -32,11 +32,20 @@ VALUES = st.recursive(
         st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner, max_size=2)
     ),
 )
-KINDS = st.sampled_from([*STOPS, "SyntaxError", "Markdown", "TypeError"]) | st.text(max_size=9)
+WORDS = st.sampled_from(["TypeError", "NotImplementedError", "cell 1", "{}"]) | st.text(max_size=9)
+LINES = st.fixed_dictionaries({"file": WORDS, "number": st.integers(-2, 9), "code": st.text()})
+ERRORS = st.fixed_dictionaries(
+    {
+        "reason": st.sampled_from([reason.value for reason in Reason]),
+        **dict.fromkeys(["exception", "family", "message", "missing"], WORDS),
+        "lines": st.lists(LINES, max_size=3),
+        "limit": st.floats(),
+    }
+)
 REPLIES = st.fixed_dictionaries(
     {"value": VALUES},
     optional={
-        "error": st.fixed_dictionaries({"kind": KINDS, "message": st.text(), "place": st.text()}),
+        "error": ERRORS,
         "changed": st.lists(st.integers(-9, 9)),
         "reads": st.dictionaries(st.text(), st.sampled_from(["data", "missing", "number"])),
         "banned": st.sampled_from(["sklearn", "x"]),
@@ -62,13 +71,15 @@ def test_a_damaged_message_is_refused_or_well_typed(data):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@given(reply=REPLIES, question=st.integers(0, 5))
-def test_any_reply_that_decodes_is_judged_wrong_and_explained(suite, reply, question):
+@given(reply=REPLIES, question=st.integers(0, 5), sealed=st.booleans())
+def test_any_reply_that_decodes_is_judged_wrong_and_explained(suite, reply, question, sealed):
+    spec, censor = suite[question].question.spec, Censor([wire.Cell(1, "x = 1")], {})
+    if sealed:
+        censor.seal()
     try:
-        outcome = _believable(wire.decode(wire.encode(reply), Outcome), 2, None)
+        outcome = censor.outcome(wire.decode(wire.encode(reply), Outcome), spec.examples[0], {})
     except wire.BadMessage:
         return
-    spec = suite[question].question.spec
     trials = [
         Trial(example, outcome, difference(outcome.value, example.expected, spec.tolerance))
         for example in spec.examples

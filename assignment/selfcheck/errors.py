@@ -2,50 +2,75 @@
 
 import re
 
-from .observe import Error, printable
+from .failure import Error, Reason
 from .spec import Mistake, Spec
 
-# Reasons that need no example: kind -> (diagnosis, message).
+# Reasons that need no example: (diagnosis, message).
 _ABOUT_THE_ANSWER = {
-    "NotWritten": ("not-written", "`{name}` is not written yet, or no longer has that name."),
-    "NotDefined": (
+    Reason.NOT_WRITTEN: ("not-written", "`{name}` is not written yet, or no longer has that name."),
+    Reason.NOT_DEFINED: (
         "not-written",
         "`{name}` is not defined. Run its cell, fix any error that it shows, and keep the name.",
     ),
-    "Replaced": (
+    Reason.REPLACED: (
         "name-replaced",
         "The name `{name}` no longer refers to your function: a later import or assignment took "
         "it. Run the cell that defines it again.",
     ),
-    "Markdown": (
+    Reason.MARKDOWN: (
         "markdown-cell",
-        "`{name}` was not scored because it is in a Markdown cell ({error.place}), which does not "
+        "`{name}` was not scored because it is in a Markdown cell ({line.file}), which does not "
         "run. Change the cell's type to Code.",
     ),
-    "SyntaxError": (
+    Reason.SYNTAX: (
         "syntax-error",
-        "`{name}` cannot run because of a syntax error at {error.place}: {error.message}."
-        "\n    {error.code}",
+        "`{name}` cannot run because of a syntax error at {line.place}: {error.message}."
+        "\n    {line.code}",
     ),
 }
 
-# Reasons why the grader stopped a worker: kind -> (diagnosis, hint).
+_TOO_SLOW = (
+    "time-limit",
+    "was stopped at the time limit of {:g} seconds",
+    "Look for a loop that never ends, or a wait.",
+)
+_TOO_LARGE = "Look for a list that grows without end, or a huge array."
+_NEEDS_NOTHING = "An answer needs no files, threads or other programs."
+# Reasons why code was stopped from outside: (diagnosis, what happened at the limit, hint).
 STOPS = {
-    "Timeout": ("time-limit", "Look for a loop that never ends, or a wait."),
-    "Backstop": ("time-limit", "Look for a loop that never ends, or a wait."),
-    "Crash": ("crash", "Look for `os._exit`, or for code that crashes Python itself."),
-    "Memory": ("memory-limit", "Look for a list that grows without end, or a huge array."),
-    "Limit": ("resource-limit", "An answer needs no files, threads or other programs."),
+    Reason.TIMEOUT: _TOO_SLOW,
+    Reason.WALL_CLOCK: _TOO_SLOW,
+    Reason.CRASH: (
+        "crash",
+        "ended the process it ran in",
+        "Look for `os._exit`, or for code that crashes Python itself.",
+    ),
+    Reason.MEMORY: ("memory-limit", "was stopped at the memory limit of {:g} MB", _TOO_LARGE),
+    Reason.THREADS: (
+        "resource-limit",
+        "was stopped at the limit of {:g} threads or processes",
+        _NEEDS_NOTHING,
+    ),
+    Reason.SCRATCH: (
+        "resource-limit",
+        "was stopped at the limit of {:g} MB of scratch files",
+        _NEEDS_NOTHING,
+    ),
 }
 
 # (exception, text in its message, diagnosis, hint); the first match is used.
 _EXCEPTIONS = [
     ("NotImplementedError", "", "not-written", "It relies on something that is not written yet."),
-    ("MemoryError", "", *STOPS["Memory"]),
+    ("MemoryError", "", "memory-limit", _TOO_LARGE),
     ("RecursionError", "", "recursion", "It keeps calling itself, directly or through a helper."),
     ("SystemExit", "", "exit", "Use `return` to finish a function; `exit()` ends the program."),
     ("EOFError|StdinNotImplementedError", "", "input", "Nobody can type an `input()` here."),
-    ("ModuleNotFoundError", "", "missing-package", "That package is not installed in the grader."),
+    (
+        "ModuleNotFoundError",
+        "",
+        "missing-package",
+        "It needs the package `{error.missing}`, which the grader cannot import.",
+    ),
     ("PermissionError", "", "not-allowed", "Answers cannot use the network or outside files."),
     ("NameError", "", "undefined-name", "Check its spelling, and that it is set before this line."),
     (
@@ -105,7 +130,7 @@ _EXCEPTIONS = [
         "Compare the arguments of that call with the function's signature.",
     ),
     (
-        "UFuncTypeError|_UFuncOutputCastingError",
+        "UFuncTypeError",
         "int",
         "integer-array",
         "That array holds integers, so it cannot take decimals. Create it with floats.",
@@ -135,8 +160,8 @@ _EXCEPTIONS = [
         "unknown-attribute",
         "Check the spelling of that name, and the type of the value before the dot.",
     ),
-    ("RuntimeError", "new thread", *STOPS["Limit"]),
-    ("OSError", "too large", *STOPS["Limit"]),
+    ("RuntimeError", "new thread", "resource-limit", _NEEDS_NOTHING),
+    ("OSError", "too large", "resource-limit", _NEEDS_NOTHING),
     (
         "TypeError|AttributeError",
         "NoneType",
@@ -146,32 +171,43 @@ _EXCEPTIONS = [
 ]
 
 
-def explain_error(spec: Spec, label: str, error: Error) -> Mistake:
-    name = spec.name
-    if error.kind == "NotImplementedError" and not error.inner and error.code:
+def what_stopped(error: Error) -> str:
+    return STOPS[error.reason][1].format(error.limit)
+
+
+def explain_error(spec: Spec, label: str, error: Error, about_the_call: str = "") -> Mistake:
+    name, lines = spec.name, error.lines
+    if error.family == "NotImplementedError" and len(lines) == 1:
         message = f"`{name}` is not written yet. Add your code, and delete the `raise` line."
         return Mistake(message, "not-written")
-    if error.kind in _ABOUT_THE_ANSWER:
-        diagnosis, template = _ABOUT_THE_ANSWER[error.kind]
-        return Mistake(template.format(name=name, error=error).strip(), diagnosis)
-    if error.kind in STOPS:
-        diagnosis, hint = STOPS[error.kind]
-        return Mistake(f"`{name}` {error.message}. {hint}", diagnosis)
-    happened = f"On {label}, `{name}` raised {printable(error.kind)}"
-    happened += f" at {error.place}" if error.place else ""
+    if error.reason in _ABOUT_THE_ANSWER:
+        diagnosis, template = _ABOUT_THE_ANSWER[error.reason]
+        message = template.format(name=name, error=error, line=lines[0] if lines else None)
+        return Mistake(message.strip(), diagnosis)
+    if error.reason in STOPS:
+        diagnosis, _, hint = STOPS[error.reason]
+        subject = f"`{name}` needs {lines[0].place}, which" if lines else f"`{name}`"
+        return Mistake(f"{subject} {what_stopped(error)}. {hint}", diagnosis)
+    happened = f"On {label}, `{name}` raised {error.exception}"
+    happened += f" at {lines[0].place}" if lines else ""
     happened += f": {error.message.rstrip('.')}." if error.message else "."
-    lines = [f"\n    {line}" for line in (error.code, error.inner) if line]
-    happened += "".join(lines) + ("\n" if lines else " ")
-    if error.kind == "TypeError" and not error.place and "argument" in error.message:
-        signature = f"{name}({', '.join(spec.parameters)})"
-        return Mistake(f"{happened}It must accept the arguments of `{signature}`.", "signature")
-    for kinds, text, diagnosis, hint in _EXCEPTIONS:
-        if re.fullmatch(kinds, error.kind) and re.search(text, error.message):
-            return Mistake(happened + hint, diagnosis)
-    last_line = error.inner.partition(": ")[2] or error.code
-    if last_line.startswith(("assert ", "raise ")):
-        return Mistake(
-            f"{happened}The input is valid: that test is too strict, or an earlier line is wrong.",
+    quoted = [line.code for line in lines[:1] if line.code]
+    quoted += [f"in {line.function} at {line.place}: {line.code}" for line in lines[1:]]
+    happened += "".join(f"\n    {line}" for line in quoted) + ("\n" if quoted else " ")
+    named, hint = _hint(spec, error)
+    return Mistake((happened + hint).strip() + about_the_call, named)
+
+
+def _hint(spec: Spec, error: Error) -> tuple[str | None, str]:
+    if error.family == "TypeError" and not error.lines and "argument" in error.message:
+        signature = f"{spec.name}({', '.join(spec.parameters)})"
+        return "signature", f"It must accept the arguments of `{signature}`."
+    for families, text, diagnosis, hint in _EXCEPTIONS:
+        if re.fullmatch(families, error.family) and re.search(text, error.message):
+            return diagnosis, hint.format(error=error)
+    if error.lines and error.lines[-1].code.startswith(("assert ", "raise ")):
+        return (
             "own-test-failed",
+            "The input is valid: that test is too strict, or an earlier line is wrong.",
         )
-    return Mistake(happened.strip())
+    return None, ""

@@ -1,23 +1,31 @@
 """The messages between the grader and a worker: size-capped MessagePack, never a pickle."""
 
+import re
 import struct
 from dataclasses import dataclass
-from typing import Annotated, Any, BinaryIO, Literal, TypeVar
+from functools import cache
+from typing import Annotated, Any, BinaryIO, Literal, TypeVar, cast
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
+from .checks.failure import Error
+
 T = TypeVar("T")
 # "container" also accepts a drop to another user in place of Landlock, for Gradescope.
 Confinement = Literal["full", "container", "none"]
 
+# A statement's cell, line and column.
+Position = tuple[int, int, int]
 Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
 
 # The unit of every `_mb` limit.
 MB = 2**20
 MAX_REPLY_BYTES = 2_500_000
 MAX_READS = 50
+# A line that needs IPython: a magic, a shell command, help, a pasted prompt or an indented cell.
+IPYTHON_SYNTAX = re.compile(r"(?m)^[ \t]*([%!?]|>>>|In \[)|= *[%!]|\w\?+$|\A\s*?[ \t]\S")
 _LENGTH = struct.Struct("<I")
 # An array travels as an extension: its shape, then its bytes. The code gives its type.
 _FLOAT = np.dtype(float)
@@ -49,6 +57,8 @@ class Policy:
     limits: Limits
     readable: list[str]
     scratch_root: str
+    # A copy of what students are handed, such as the data.
+    release: str
     banned: list[str]
 
 
@@ -68,14 +78,63 @@ class Cell:
     number: int
     source: str
 
+    @property
+    def label(self) -> str:
+        return f"cell {self.number}" if self.number else ""
 
-@dataclass(frozen=True)
-class Written:
-    code: str
-    # Equal for two answers that differ only in layout and comments.
-    fingerprint: str
-    # It is an assignment, which may store a result and not a function.
-    doubtful: bool
+
+class Load(msgspec.Struct, frozen=True, tag=True):
+    """A worker's first request. It replies with a `Step` for each statement, then `Loaded`."""
+
+    cells: list[Cell]
+    questions: list[str]
+    # The lesson's statements that the notebook needs, and the text of all of the lesson's.
+    prelude: list[str] = []
+    lesson: frozenset[str] = frozenset()
+    files: dict[str, bytes] = {}
+    # Statements that cost an earlier worker its life.
+    stopped: list[tuple[Position, Error]] = []
+    # If not 0, the seconds that the notebook has used up. Scratch work is then left out.
+    thrifty: float = 0
+    # Run only this many cells, as given by `Answer.moment`.
+    until: int | None = None
+
+
+class Step(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    position: Position
+    imports: bool
+
+
+class Answer(msgspec.Struct, frozen=True):
+    # Where its last definition is. None if it has none.
+    cell: int | None = None
+    lines: tuple[int, int] = (0, 0)
+    rivals: bool = False
+    # When that cell had run, unless nothing after it could have made a difference.
+    moment: int | None = None
+    reads: Annotated[dict[str, str], Meta(max_length=MAX_READS)] = {}
+    # What kept a later definition, or something that it reads, from running.
+    setbacks: Annotated[list[Error], Meta(max_length=MAX_READS + 1)] = []
+
+
+class Loaded(msgspec.Struct, frozen=True, tag=True, array_like=True):
+    answers: dict[str, Answer]
+    # Why the lesson's own code failed.
+    problem: str = ""
+
+
+class Calls(msgspec.Struct, frozen=True, tag=True):
+    """Every later request. The worker replies with one `Outcome` for each call."""
+
+    name: str
+    # Each is (args, kwargs).
+    calls: list[Any]
+    # For a retry: source that defines right versions of `helpers`.
+    supplied: str = ""
+    helpers: list[str] = []
+    decoys: list[str] = []
+    # Answers that have hung or crashed, and are not waited for again.
+    refused: list[str] = []
 
 
 def _pack_array(value: Any) -> Any:
@@ -100,13 +159,17 @@ def _unpack_array(code: int, data: memoryview) -> Any:
     return array if 0 in shape and max(shape) > 100 else array.reshape(shape)
 
 
-def encode(message: object) -> bytes:
-    return msgspec.msgpack.encode(message, enc_hook=_pack_array)
+encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
+
+
+@cache
+def _decoder(kind: Any) -> Any:
+    return msgspec.msgpack.Decoder(kind, ext_hook=_unpack_array)
 
 
 def decode(data: bytes, kind: type[T]) -> T:
     try:
-        return msgspec.msgpack.decode(data, type=kind, ext_hook=_unpack_array)
+        return cast(T, _decoder(kind).decode(data))  # type: ignore[arg-type]
     except Exception as error:
         raise BadMessage(type(error).__name__) from None
 
@@ -116,7 +179,7 @@ def send(stream: BinaryIO, message: object) -> None:
     try:
         stream.writelines((_LENGTH.pack(len(data)), data))
         stream.flush()
-    except OSError:
+    except (OSError, ValueError):
         raise BadMessage("closed") from None
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from .compare import difference
 from .diagnose import Trial, diagnose
 from .local import observe_here
-from .observe import Env, Function, Remote
+from .observe import Remote
 from .spec import Example, Mistake, Spec
+from .stand_ins import Env, Function
 
 
 def attempt(
@@ -20,11 +21,9 @@ def attempt(
     """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
     answer, helpers = env.get(spec.name), helpers or {}
     if isinstance(answer, Remote):
-        outcomes = answer.observe(examples, helpers)
+        outcomes = answer.observe(examples, helpers, examples is spec.examples)
     else:
-        outcomes = (
-            observe_here(env, spec.name, e.args, e.kwargs, helpers, spec.banned) for e in examples
-        )
+        outcomes = observe_here(env, spec, examples, helpers)
     for example, outcome in zip(examples, outcomes):
         if outcome.error:
             yield Trial(example, outcome, None)
@@ -55,13 +54,17 @@ def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:
     return next((other.name for other in used if not passes(env, other)), None)
 
 
+def public_verdict(env: Env, spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
+    mistake = diagnose(spec, trials)
+    if mistake and (helper := broken_helper(env, spec, trials)):
+        return Mistake(
+            f"`{spec.name}` is waiting for `{helper}`, which it uses and which does not pass "
+            f"its own check. Fix `{helper}` first. A mistake there costs points only once.",
+            "earlier-function",
+        )
+    return mistake
+
+
 def self_check(env: Env, spec: Spec) -> None:
-    trials = attempt_examples(env, spec)
-    if mistake := diagnose(spec, trials):
-        if helper := broken_helper(env, spec, trials):
-            raise Mistake(
-                f"`{spec.name}` is waiting for `{helper}`, which it uses and which does not pass "
-                f"its own check. Fix `{helper}` first. A mistake there costs points only once.",
-                "earlier-function",
-            )
+    if mistake := public_verdict(env, spec, attempt_examples(env, spec)):
         raise mistake

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .observe import printable
+from .failure import printable
 from .spec import Spec, Tolerance
 
 Array = NDArray[np.float64]

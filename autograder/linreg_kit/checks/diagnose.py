@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .compare import Difference, as_array, difference, misses, numbers_at, sentence, show
-from .errors import STOPS, explain_error
+from .errors import explain_error
 from .observe import Outcome, plain
 from .patterns import MATCH, Hint, Pair, find_pattern
 from .spec import Example, Mistake, Spec, Tolerance
@@ -37,11 +37,17 @@ class Trial:
 
     @property
     def wrong(self) -> bool:
-        return bool(self.outcome.error or self.difference)
+        return bool(self.outcome.error or self.difference or self.outcome.banned)
 
 
 def diagnose(spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
     """Explain the first wrong result or, failing that, a modified argument."""
+    if library := next((t.outcome.banned for t in trials if t.outcome.banned in spec.banned), None):
+        return Mistake(
+            f"`{spec.name}` takes its result from {library}, so it earns no points. Work it out "
+            "with NumPy. Printing that library's value, or comparing with it, is fine.",
+            BANNED,
+        )
     if failed := next((trial for trial in trials if trial.wrong), None):
         with np.errstate(all="ignore"):
             return _explain(spec, failed, trials)
@@ -59,21 +65,12 @@ def diagnose(spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
 
 def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
     outcome, label = failed.outcome, failed.example.label
-    if outcome.banned in spec.banned:
-        return Mistake(
-            f"`{spec.name}` relies on {outcome.banned}, so it earns no points: with that library "
-            "switched off, it does not give the right result. Work it out with NumPy.",
-            BANNED,
-        )
-    outside = _outside_data(outcome) or _missing_package(outcome)
-    # What could not be loaded was a decoy, so the error or the NaN that followed says nothing.
-    no_result = outcome.error.kind not in STOPS if outcome.error else "nan" in f"{outcome.value}"
-    if outside and no_result:
+    outside = _outside_data(outcome)
+    # The notebook's own data rarely has the example's shape.
+    if outside and outcome.error and outcome.error.family in ("ValueError", "IndexError"):
         return Mistake(f"On {label}, `{spec.name}` gave no result. {outside[1]}", outside[0])
     if outcome.error:
-        mistake = explain_error(spec, label, outcome.error)
-        about_this_call = _details(spec, failed) if str(mistake).startswith("On ") else ""
-        return Mistake(f"{mistake}{about_this_call}", mistake.diagnosis)
+        return explain_error(spec, label, outcome.error, _details(spec, failed))
     failed, known = _known_mistake(spec, trials) or (failed, None)
     found = failed.difference
     assert found
@@ -114,12 +111,6 @@ def _outside_data(outcome: Outcome, kind: str = "data") -> Hint | None:
     names = [f"`{name}`" for name, read in outcome.reads.items() if read == kind]
     advice = f"It reads {' and '.join(names[:3])} from the notebook. Use only its arguments."
     return ("notebook-variable", advice) if names else None
-
-
-def _missing_package(outcome: Outcome) -> Hint | None:
-    names = [name for name, read in outcome.reads.items() if read == "missing"]
-    advice = f"It needs the package `{''.join(names[:1])}`, which the grader cannot import."
-    return ("missing-package", advice) if names else None
 
 
 def _known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | None:

@@ -12,17 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from .attempt import attempt, attempt_examples, broken_helper, self_check
+from ..grading.follow_through import NO_CREDIT_NEEDED, SITTINGS, Sitting
+from .attempt import attempt
 from .compare import difference
-from .decoys import Decoy
-from .diagnose import BANNED, Trial, diagnose
-from .errors import STOPS
-from .observe import Env, Function, plain
-from .spec import Example, Mistake, Spec, Tolerance
+from .diagnose import Trial
+from .observe import plain
+from .spec import Example, Spec, Tolerance
+from .stand_ins import Decoy, Env, Function
 
 __all__ = ["Call", "Env", "Question", "Tolerance", "settings_beside"]
 
-NO_CREDIT_NEEDED = "Passed."
 # Some wrong formulas build an n-by-n table, so the catalogue is not run on larger inputs.
 MAX_CATALOGUE_ROWS = 500
 
@@ -54,13 +53,6 @@ class Call:
         return replace(self, expected=expected, smaller=smaller)
 
 
-Failure = tuple[Call, Trial]
-
-
-def _error_kind(trial: Trial) -> str:
-    return trial.outcome.error.kind if trial.outcome.error else ""
-
-
 def settings_beside(answer: Function) -> dict[str, Any]:
     """Read the settings of the course whose reference holds `answer`."""
     course = Path(inspect.getfile(answer)).parents[1]
@@ -89,9 +81,7 @@ class Question:
         # A question that the settings leave out has no public check, but still gets put right.
         self.helpers: dict[str, Function] = {q.answer.__name__: q.answer for q in builds_on}
         self._builds_on = [q for q in builds_on if q.answer.__name__ in settings["questions"]]
-        # An answer may print another's result without building on it. A decoy gives nothing away.
-        others = [name for name in settings["questions"] if name != answer.__name__]
-        self._all_replaced: dict[str, Any] = {**dict.fromkeys(others, Decoy()), **self.helpers}
+        self._others = [name for name in settings["questions"] if name != answer.__name__]
         self._public_calls = examples
         self._examples: dict[Call, Example] = {}
         self._catalogued: dict[Call, Example] = {}
@@ -107,11 +97,9 @@ class Question:
             hints=(),
             examples=(),
         )
-        # Otter fixes a case's success message when it loads the file, so this one is mutable.
+        # Stock Otter fixes a case's success message when it loads the file, so this is mutable.
+        # It loads the file anew for each student. Our own grader never writes here.
         self.credit_note: Any = UserString(NO_CREDIT_NEEDED)
-        self._explained: Mistake | None = None
-        self._public_verdict: tuple[Env, Mistake | None] | None = None
-        self.next_student()
 
     def mistake(self, diagnosis: str, hint: str, *formulas: Function) -> None:
         """Catalogue a mistake. Students get only its outputs on the public examples and `hint`."""
@@ -126,24 +114,20 @@ class Question:
             examples=[self._with_catalogue(call) for call in self._public_calls],
         )
 
-    def next_student(self, right: Collection[str] = (), hangs: bool = False) -> None:
-        """Forget the last student. Knowing which earlier answers are `right`, and whether this one
-        `hangs` even on tiny inputs, lets the grader skip retries that could not help."""
-        self.credit_note.data = NO_CREDIT_NEEDED
-        self._explained = None
-        self._suspects = {name: f for name, f in self.helpers.items() if name not in right}
-        self._hangs = hangs
-        self._rescued_by: Mapping[str, Function] = {}
+    def sitting(self, env: Env, note: UserString | None = None) -> Sitting:
+        """Return what is known of one student's answer. It is kept in that student's `env`."""
+        sittings: dict[Question, Sitting] = env.setdefault(SITTINGS, {})
+        if self not in sittings:
+            # An answer may print another's result without building on it.
+            decoys = dict.fromkeys(self._others, Decoy())
+            note = self.credit_note if note is None else note
+            sittings[self] = Sitting(env, self.spec, self.helpers, decoys, note)
+        return sittings[self]
 
     def check_examples(self, env: Env) -> None:
         """The public case: what `grader.check` runs."""
-        self._public_verdict = None
-        try:
-            self_check(env, self.spec)
-        except Mistake as mistake:
-            self._public_verdict = env, mistake
-            raise
-        self._public_verdict = env, None
+        if mistake := self.sitting(env).public_verdict:
+            raise mistake
 
     def check(
         self,
@@ -161,76 +145,26 @@ class Question:
         largest entry. `unchanged` also requires untouched arguments, and `also` is a further test
         of the last call's result.
         """
-        if self._public_verdict and self._public_verdict[0] is env:
-            public = self._public_verdict[1]
-            if public and public.diagnosis == BANNED:
-                raise Mistake(str(public), BANNED)
-            if not public and calls is self._public_calls and not also:
-                return
+        sitting = self.sitting(env)
+        if calls is self._public_calls and not also and not sitting.public_verdict:
+            return
         calls = list(calls)
         spec = replace(self.spec, tolerance=Tolerance(within)) if within else self.spec
         positions = [self.spec.parts.index(part) for part in only]
 
-        def run(helpers: Mapping[str, Function]) -> Failure | None:
+        def first_failure(helpers: Mapping[str, Function]) -> Trial | None:
             examples = list(map(self._example, calls))
             for call, trial in zip(calls, attempt(env, spec, examples, helpers, positions)):
-                if call.smaller and _error_kind(trial) == "MemoryError":
+                if call.smaller and trial.outcome.error and trial.outcome.error.out_of_memory:
                     (trial,) = attempt(env, spec, [self._example(call.smaller)], helpers, positions)
                 if trial.wrong or (unchanged and trial.outcome.changed):
-                    return call, trial
-            return (call, trial) if also and not also(trial.outcome.value) else None
+                    break
+            else:
+                if not also or also(trial.outcome.value):
+                    return None
+            return replace(trial, example=self._with_catalogue(call))
 
-        # Either run earns the case, so start with the one that earned the last.
-        if self._rescued_by and not run(self._rescued_by):
-            return
-        own = helped = run({})
-        if own is None:
-            return
-        helpers: Mapping[str, Function] = {}
-        if _error_kind(own[1]) not in ("NotWritten", "NotDefined", "Markdown"):
-            if self._suspects:
-                helped = run(helpers := self._suspects)
-            # A right helper can still cause an error, by being slow or by returning a list.
-            if helped and _error_kind(helped[1]) and not self._hangs:
-                helped = run(helpers := self._all_replaced)
-        if helped is None:
-            self._note_credit(env, own[1], helpers)
-            return
-        self._explained = self._explained or self._explain(env, own, helped, helpers)
-        raise Mistake(str(self._explained), self._explained.diagnosis)
-
-    def _note_credit(self, env: Env, failed: Trial, helpers: Mapping[str, Function]) -> None:
-        self._rescued_by = helpers
-        if self.credit_note == NO_CREDIT_NEEDED:
-            used = [name for name in helpers if name in failed.outcome.reads]
-            used = used or list(self.helpers or helpers)
-            culprit = broken_helper(env, self.spec, [failed])
-            bystanders = [name for name in used if name not in self.helpers]
-            names = " and ".join(
-                f"`{name}`" for name in ([culprit] if culprit else bystanders or used)
-            )
-            self.credit_note.data = (
-                f"Follow-through credit: `{self.spec.name}` was checked again with the other "
-                "functions put right, and you keep the points that it then earned. "
-                f"Fix {names} first."
-            )
-
-    def _explain(
-        self, env: Env, own: Failure, helped: Failure, helpers: Mapping[str, Function]
-    ) -> Mistake:
-        """Prefer the student's own run, whose text may be shown, unless a helper spoilt it."""
-        culprit = broken_helper(env, self.spec, [own[1]]) if helpers else None
-        call, failed = helped if culprit else own
-        trials = [replace(failed, example=self._with_catalogue(call))]
-        if _error_kind(failed) not in STOPS:
-            # Public examples can be worked by hand, so a failure there is the one to show.
-            trials[:0] = attempt_examples(env, self.spec, helpers if culprit else {})
-        mistake = diagnose(self.spec, trials) or Mistake(
-            f"On {call.label}, the result of `{self.spec.name}` is close to the expected one but "
-            "does not reach the expected score."
-        )
-        preface = "With the earlier functions put right, this problem remains. " if culprit else ""
-        return Mistake(preface + str(mistake), mistake.diagnosis)
+        sitting.judge(first_failure)
 
     def _example(self, call: Call) -> Example:
         if call not in self._examples:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks.observe import Env
 from ..checks.question import Question
+from ..checks.stand_ins import Env
 from ..errors import KitError
 from .folder import Course
 

@@ -1,94 +1,103 @@
-"""Picks the file to grade among all that one student handed in."""
+"""Finds the notebooks worth grading among all that one student handed in, and the files beside."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..course.folder import Course
+from ..course.settings import Settings
 from ..errors import Unreadable
 from ..intake.entries import CHECKPOINTS, Entry, unpacked
 from ..intake.notebook import Notebook, read_notebook
-from ..supervisor.answers import Answers
-from ..supervisor.client import Allowance, Nursery
+from ..wire import MB
 
 MAX_CANDIDATES = 50
-# More equally complete notebooks than this may be a class that was taken for one student.
-MAX_COPIES = 2
+# Only the most complete of them are graded, since each can use up all of the time limits.
+MAX_GRADED = 6
+MAX_FILES_BESIDE, MAX_MB_BESIDE = 100, 1
 # Browsers add `.txt` or `.json` to a notebook's name, and sometimes drop the suffix altogether.
-_MAY_BE_WORK = re.compile(r"(?i)\.(ipynb|py|zip)\b|\.(json|txt)$|^[^.]+$")
-_MEANT_AS_WORK = re.compile(r"(?i)\.(ipynb|zip)\b")
+_MAY_BE_WORK = re.compile(r"(?i)\.(ipynb|py|zip|tar|tgz|gz|7z|rar)\b|\.(json|txt)$|^[^.]+$")
+_MEANT_AS_WORK = re.compile(r"(?i)\.(ipynb|zip|tar|tgz|gz|7z|rar)\b")
 
 
 @dataclass(frozen=True)
-class Choice:
+class Candidate:
     entry: Entry
     notebook: Notebook
-    answers: Answers
-    # Why a person should confirm that this is the right file.
-    doubts: list[str]
+    # How many answers seem to be written, before any of it has run.
+    attempted: int
 
     @property
     def is_autosave(self) -> bool:
         return CHECKPOINTS in self.entry.parts
 
     @property
-    def rank(self) -> tuple[object, ...]:
-        """Most answers first. Among equals, a later name is usually a later copy or attempt."""
+    def preference(self) -> tuple[bool, bool, str]:
+        """Among equals, a later name is usually a later copy."""
         is_notebook = any(cell.number for cell in self.notebook.code)
-        stem = re.sub(
-            r"\d+", lambda digits: digits[0].zfill(20), self.entry.name.rpartition(".")[0]
-        )
-        return len(self.answers.written), not self.is_autosave, is_notebook, stem
+        stem = self.entry.name.rpartition(".")[0]
+        return not self.is_autosave, is_notebook, re.sub(r"\d+", lambda n: n[0].zfill(20), stem)
 
 
-def choose(entries: list[Entry], course: Course, nursery: Nursery) -> Choice:
-    """The caller closes the choice's `answers`."""
-    limits = course.settings.limits
-    files = [entry for entry in unpacked(entries, limits) if entry.parts[-1]]
+@dataclass(frozen=True)
+class Choices:
+    files: list[Entry]
+    # The most promising first.
+    candidates: list[Candidate]
+    # Files that were meant as work and cannot be read, as sentences.
+    problems: list[str]
+
+
+def find_candidates(entries: list[Entry], settings: Settings) -> Choices:
+    files = [entry for entry in unpacked(entries, settings.limits) if entry.parts[-1]]
     if not files:
         raise Unreadable("it holds no files")
-    names = "|".join(course.settings.questions)
-    defines_an_answer = re.compile(rf"\bdef\s+({names})\b|\b({names})\s*=")
-    parsing = Allowance.of(limits)
-    candidates: list[Choice] = []
+    candidates: list[Candidate] = []
     problems: dict[str, Unreadable] = {}
     for entry in [e for e in files if _MAY_BE_WORK.search(e.parts[-1])] or files[:1]:
-        # One worker at a time is enough; a closed candidate starts another if it is chosen.
-        if candidates:
-            candidates[-1].answers.close()
-        if len(candidates) > MAX_CANDIDATES:
-            raise Unreadable(f"it holds more than the limit of {MAX_CANDIDATES} notebooks")
         try:
-            notebook = read_notebook(entry.name, entry.read(limits.file_mb))
-            if not any(defines_an_answer.search(c.source) for c in notebook.code + notebook.prose):
-                raise Unreadable("it defines none of this assignment's functions")
-            answers = Answers(nursery, course, notebook.code, parsing)
-            candidates.append(Choice(entry, notebook, answers, []))
+            candidates.append(_candidate(entry, settings))
         except Unreadable as cause:
             problems[entry.name] = cause
+        if len(candidates) > MAX_CANDIDATES:
+            raise Unreadable(f"it holds more than the limit of {MAX_CANDIDATES} notebooks")
     meant = [name for name in problems if _MEANT_AS_WORK.search(name.rpartition("/")[2])]
     if not candidates:
         name = (meant or list(problems))[0]
         raise Unreadable(f"{name}: {problems[name]}" if len(files) > 1 else problems[name])
-    best = max(candidates, key=lambda candidate: candidate.rank)
-    for other in candidates:
-        if other is not best:
-            other.answers.close()
-    rivals = [other.entry.name for other in candidates if _disagrees(other, best)]
-    if rivals or best.is_autosave:
-        passed_over = f", and not {', '.join(rivals[:5])}, whose answers differ" if rivals else ""
-        best.doubts.append(f"Graded {best.entry.name}{passed_over}.")
-    equals = {c.entry.name.rpartition(".")[0] for c in candidates if c.rank[:2] == best.rank[:2]}
-    if len(equals) > MAX_COPIES and best.answers.written:
-        best.doubts.append(
-            f"It holds {len(equals)} notebooks. If they are several people's, unzip it."
-        )
-    if len(best.answers.written) < len(course.settings.questions):
-        best.doubts.extend(f"Could not read {name}: {problems[name]}." for name in meant[:5])
-    return best
+    candidates.sort(key=lambda one: (one.attempted, one.preference), reverse=True)
+    return Choices(files, candidates, [f"Could not read {n}: {problems[n]}." for n in meant[:5]])
 
 
-def _disagrees(other: Choice, best: Choice) -> bool:
-    if other.is_autosave:
-        return False
-    chosen = {name: written.fingerprint for name, written in best.answers.written.items()}
-    return any(chosen.get(name) != w.fingerprint for name, w in other.answers.written.items())
+def _candidate(entry: Entry, settings: Settings) -> Candidate:
+    notebook = read_notebook(entry.name, entry.read(settings.limits.file_mb))
+    names = "|".join(settings.questions)
+    text = "\n".join(cell.source for cell in notebook.code + notebook.prose)
+    found = re.findall(rf"\b(?:def|import|as)\s+({names})\b|\b({names})\s*=", text)
+    if not found and not re.search(r"import \*|%run\b", text):
+        raise Unreadable("it defines none of this assignment's functions")
+    stubs = set(re.findall(r'"(\w+) is not written yet"', text))
+    return Candidate(entry, notebook, len(set(map("".join, found)) - stubs))
+
+
+def files_beside(
+    notebook: Entry, files: Sequence[Entry], settings: Settings, released: set[str]
+) -> dict[str, bytes]:
+    """Return the small files in and below the notebook's folder, less the `released` folders."""
+    folder = tuple(part for part in notebook.parts[:-1] if part != CHECKPOINTS)
+    beside = {
+        "/".join([*entry.parts[len(folder) : -1], entry.own_name or entry.parts[-1]]): entry
+        for entry in files
+        if entry.parts[: len(folder)] == folder
+        and entry is not notebook
+        and entry.size <= MAX_MB_BESIDE * MB
+        and CHECKPOINTS not in entry.parts
+    }
+    contents, room = {}, settings.limits.scratch_mb * MB // 4
+    wanted = [name for name in beside if name.partition("/")[0] not in released]
+    for name in sorted(wanted, key=lambda name: not name.endswith(".py"))[:MAX_FILES_BESIDE]:
+        if (room := room - beside[name].size) >= 0:
+            try:
+                contents[name] = beside[name].read(MAX_MB_BESIDE)
+            except Unreadable:
+                continue
+    return contents

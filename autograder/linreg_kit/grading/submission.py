@@ -1,28 +1,46 @@
-"""Grades one submission. Every verdict is made here, in the trusted process."""
+"""Grades one submission: every copy of the notebook in it, of which the best counts."""
 
 import hashlib
-import re
 import traceback
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from ..checks.diagnose import BANNED
-from ..checks.observe import Env, Error
-from ..checks.question import NO_CREDIT_NEEDED
 from ..course.folder import Course
 from ..course.suite import TestFile
 from ..errors import Unreadable
 from ..intake.entries import Entry
-from ..intake.notebook import Notebook
-from ..intake.written import written_answers
+from ..intake.written import WrittenAnswer, written_answers
 from ..supervisor.client import Nursery
-from .choosing import Choice, choose
-from .results import CheckResult, QuestionResult, Result
+from ..supervisor.givens import Givens
+from .choosing import MAX_GRADED, Candidate, Choices, files_beside, find_candidates
+from .results import Result
+from .scoring import Scores, score
+from .strays import stray_notes
 
-_NOTEWORTHY: dict[str | None, str] = {
-    BANNED: "relies on a banned library.",
-    "missing-package": "needs a package that the grader does not have.",
-}
+# More equally complete notebooks than this may be a class that was taken for one student.
+MAX_COPIES = 2
+
+
+@dataclass(frozen=True)
+class _Copy:
+    candidate: Candidate
+    scores: Scores
+    written: list[WrittenAnswer]
+
+    @property
+    def name(self) -> str:
+        return self.candidate.entry.name
+
+    @property
+    def marks(self) -> list[float]:
+        """What it earns on each question, and whether it has each written answer."""
+        return [q.score for q in self.scores.questions] + [bool(w.answer) for w in self.written]
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        earned = sum(question.score for question in self.scores.questions)
+        return earned, self.scores.written, sum(self.marks), self.candidate.preference
 
 
 @dataclass(frozen=True)
@@ -31,60 +49,84 @@ class Marker:
     suite: list[TestFile]
     nursery: Nursery
 
+    @cached_property
+    def _givens(self) -> Givens:
+        return Givens(self.course)
+
+    @cached_property
+    def _released(self) -> set[str]:
+        """The release's packages. The grader's own copies are used, and not the student's."""
+        handed_out = [name for name in self.course.handouts() if name.endswith(".py")]
+        return {"selfcheck", "tests", *(name.partition("/")[0] for name in handed_out)}
+
     def mark(self, entries: list[Entry]) -> Result:
-        handed_in = ", ".join(entry.name for entry in entries[:3]) + ", ..." * (len(entries) > 3)
+        names = [entry.name for entry in entries[:3]]
+        handed_in = ", ".join([*names, "..."] if len(entries) > 3 else names)
         try:
-            choice = choose(entries, self.course, self.nursery)
-            with closing(choice.answers):
-                return self._score(choice)
+            choices = find_candidates(entries, self.course.settings)
+            return self._result(choices, list(self._copies(choices)))
         except Unreadable as cause:
             note = f"Could not read {handed_in or 'the submission'}: {cause}."
             return Result("unreadable", file=handed_in, file_notes=[note])
         except Exception as error:
             return our_fault(error, handed_in)
 
-    def _score(self, choice: Choice) -> Result:
-        answers = choice.answers
-        defined = [name for name, written in answers.written.items() if not written.doubtful]
-        unwritten = [file.name for file in self.suite if file.name not in defined]
-        in_markdown = _in_markdown(choice.notebook, unwritten)
-        env = answers.env(in_markdown)
-        # All public cases come first, so that no hidden input can colour what they report.
-        public = [
-            next((case.failure(env) for case in file.cases if not case.hidden), None)
-            for file in self.suite
-        ]
-        hanging = answers.breaches()
-        questions: list[QuestionResult] = []
-        for file, failure in zip(self.suite, public):
-            right = [earlier.name for earlier in questions if earlier.score == earlier.possible]
-            file.question.next_student(right, hangs=file.name in hanging)
-            written = answers.written.get(file.name)
-            questions.append(_question(file, env, failure, written.code if written else ""))
-        doubts = choice.doubts + [
-            f"{name} is in a Markdown cell ({error.place}), so it was not scored."
-            for name, error in in_markdown.items()
-        ]
-        stops = answers.breaches()
-        lost = [question.name for question in questions if question.score < question.possible]
-        notes = [f"{name} {stops[name].message}." for name in lost if name in stops]
-        notes += [
-            f"{q.name} {_NOTEWORTHY[q.mistake]}" for q in questions if q.mistake in _NOTEWORTHY
-        ]
-        # The wall clock depends on how busy the machine was, so it alone must not settle a grade.
-        clocked_out = any(stops[name].kind == "Backstop" for name in lost if name in stops)
+    def _copies(self, choices: Choices) -> Iterator[_Copy]:
+        for position, candidate in enumerate(choices.candidates[:MAX_GRADED]):
+            notebook, files = candidate.notebook, {}
+            if len(choices.files) > 1:
+                settings = self.course.settings
+                files = files_beside(candidate.entry, choices.files, settings, self._released)
+            try:
+                scores = score(notebook, files, self.course, self.suite, self.nursery, self._givens)
+            except Unreadable as cause:
+                if not position:
+                    raise
+                choices.problems.append(f"Could not read {candidate.entry.name}: {cause}.")
+            else:
+                yield _Copy(candidate, scores, written_answers(notebook, self.course))
+
+    def _result(self, choices: Choices, copies: list[_Copy]) -> Result:
+        best = max(copies, key=lambda copy: copy.rank)
+        notebook, scores = best.candidate.notebook, best.scores
+        doubts = [*_choice_doubts(choices, copies, best), *scores.file_doubts]
+        doubts += stray_notes(notebook.course, self.course)
+        rivals = [c.name for c in copies if _is_rival(c, best) and c.marks != best.marks]
+        chosen = [f"Graded {best.name}, and not {', '.join(rivals)}."] if rivals else []
+        code = repr([cell.source for cell in notebook.code])
         return Result(
-            "review" if doubts or clocked_out else "graded",
-            file=choice.entry.name,
-            total=self.course.settings.total(sum(question.score for question in questions)),
-            questions=questions,
-            written_answers=written_answers(choice.notebook, self.course),
-            fingerprint=hashlib.sha256(
-                repr([c.source for c in choice.notebook.code]).encode()
-            ).hexdigest(),
-            file_notes=doubts,
-            staff_notes=notes,
+            "review" if doubts or scores.staff_doubts else "graded",
+            file=best.name,
+            total=self.course.settings.total(sum(question.score for question in scores.questions)),
+            questions=scores.questions,
+            written_answers=best.written,
+            fingerprint=hashlib.sha256(code.encode()).hexdigest(),
+            file_notes=chosen + doubts,
+            staff_notes=scores.staff_doubts + scores.staff_notes,
+            course=notebook.course,
+            notebook=notebook,
         )
+
+
+def _is_rival(copy: _Copy, best: _Copy) -> bool:
+    return copy is not best and bool(copy.scores.written) and not copy.candidate.is_autosave
+
+
+def _choice_doubts(choices: Choices, copies: list[_Copy], best: _Copy) -> Iterator[str]:
+    if best.candidate.is_autosave:
+        yield f"Graded {best.name}, an automatic copy, which earns more than the saved notebook."
+    for copy in copies:
+        if _is_rival(copy, best) and any(a > b for a, b in zip(copy.marks, best.marks)):
+            yield f"{copy.name} earns less in all, but has an answer that {best.name} lacks."
+    equals = {
+        one.entry.name.rpartition(".")[0]
+        for one in choices.candidates
+        if one.attempted >= best.candidate.attempted and not one.is_autosave
+    }
+    if len(equals) > MAX_COPIES and best.scores.written:
+        yield f"It holds {len(equals)} notebooks. If they are several people's, unzip it."
+    if any(question.score < question.possible for question in best.scores.questions):
+        yield from choices.problems
 
 
 def our_fault(error: BaseException, file: str = "") -> Result:
@@ -93,37 +135,4 @@ def our_fault(error: BaseException, file: str = "") -> Result:
         file=file,
         file_notes=["The autograder failed, through no fault of the submission. It has no score."],
         staff_notes=["".join(traceback.format_exception(error, limit=-2)).strip()],
-    )
-
-
-def _in_markdown(notebook: Notebook, names: list[str]) -> dict[str, Error]:
-    return {
-        name: Error("Markdown", place=f"cell {cell.number}")
-        for name in names
-        for cell in notebook.prose
-        if re.search(rf"(?m)^[ \t#]*(def\s+{name}\s*\(|{name}\s*=\s*lambda)", cell.source)
-    }
-
-
-def _question(file: TestFile, env: Env, public: AssertionError | None, code: str) -> QuestionResult:
-    hidden = [case for case in file.cases if case.hidden]
-    failures = [case.failure(env) for case in hidden]
-    case, first = next(((c, f) for c, f in zip(hidden, failures) if f), (None, None))
-    mistake = getattr(first, "diagnosis", None)
-    checks = [
-        CheckResult(case.name, case.points, not failure and mistake != BANNED)
-        for case, failure in zip(hidden, failures)
-    ]
-    feedback = [str(first) or f'It failed the check "{case.name}".'] if case else []
-    if file.question.credit_note != NO_CREDIT_NEEDED:
-        feedback.append(str(file.question.credit_note))
-    return QuestionResult(
-        file.name,
-        score=round(sum(check.points for check in checks if check.passed), 5),
-        possible=round(sum(check.points for check in checks), 5),
-        feedback="\n\n".join(feedback),
-        mistake=mistake,
-        public_feedback=str(public or ""),
-        code=code,
-        checks=checks,
     )

@@ -1,125 +1,122 @@
-"""Presents a notebook's answers to the tests as proxies for functions that run in workers."""
+"""Presents a notebook's answers, at one moment of its run, as proxies for the tests to call."""
 
-import builtins
-import re
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice, takewhile
-from typing import Annotated, Any
+from itertools import takewhile
+from typing import Any
 
-from msgspec import Meta, Raw
+from msgspec import Raw
 
-from ..checks.decoys import Decoy
 from ..checks.errors import STOPS
-from ..checks.observe import Env, Error, Function, Outcome, Remote, plain, printable
+from ..checks.failure import Error, Reason
+from ..checks.observe import Outcome, Remote
 from ..checks.spec import Example
+from ..checks.stand_ins import Decoy, Env, Function
 from ..course.folder import Course
-from ..errors import Unreadable
-from ..wire import MAX_READS, Cell, Written, encode
-from .client import Allowance, Nursery, Stopped, Worker
+from ..wire import Answer, Calls, encode
+from .replies import Censor
+from .session import Session, share_of
+from .watchdog import Allowance, Stopped, Worker
 
 LARGE_CALL_BYTES = 32_000
-_Replies: Any = Annotated[list[Outcome], Meta(min_length=1)]
-_NAME = re.compile(r"[\w.]{1,60}")
-_PLACE = re.compile(r"(cell \d{1,4}, )?line \d{1,4}")
-# A worker is known by the functions that it has right, and those that are decoys in it.
-_Role = tuple[tuple[str, ...], tuple[str, ...]]
-_MAIN: _Role = ((), ())
+# Of `limits.cpu_seconds`, for one public example. They are tiny, so more can only be a hang.
+EXAMPLE_SHARE = 0.15
+# An answer's name, and whether it has been given right helpers.
+_Key = tuple[str, bool]
 
 
 class Answers:
     def __init__(
-        self, nursery: Nursery, course: Course, cells: Sequence[Cell], parsing: Allowance
+        self, session: Session, course: Course, censor: Censor, until: int | None = None
     ) -> None:
-        """`parsing` is the time for finding the answers in all of a submission's notebooks."""
-        self._nursery, self._course, self._cells = nursery, course, cells
-        self._workers: dict[_Role, Worker] = {}
-        self._allowances: dict[tuple[str, bool], Allowance] = {}
-        self._out_of_memory: Counter[tuple[str, bool]] = Counter()
-        # By question and whether it had helpers: why it gives no result, without asking again.
-        self.stopped: dict[tuple[str, bool], Error] = {}
-        try:
-            self.written = self._start(_MAIN, parsing)
-        except Stopped:
-            raise Unreadable("its code is too large or too tangled to parse") from None
+        self._session, self._course, self._censor, self._until = session, course, censor, until
+        self._worker: Worker | None = None
+        # The answers whose right versions the worker has been given.
+        self._holds: set[str] = set()
+        self._allowances: dict[_Key, Allowance] = defaultdict(lambda: Allowance.of(session.limits))
+        self._out_of_memory: Counter[_Key] = Counter()
+        # Why it gives no result, without asking again.
+        self._stopped: dict[_Key, Error] = {}
+        # Each answer's errors in full, which only staff may see.
+        self.errors: dict[str, list[Error]] = defaultdict(list)
+        self._worker, found = session.start(until)
+        names = course.settings.questions
+        self.found = {name: censor.answer(found.get(name, Answer())) for name in names}
+        self.env: Env = {name: Proxy(self, name) for name in names}
+        for name, answer in self.found.items():
+            self.errors[name] += answer.setbacks
+            if answer.cell is None:
+                self.withhold(name, next(iter(answer.setbacks), Error(Reason.NOT_WRITTEN)))
+
+    def withhold(self, name: str, why: Error) -> None:
+        self._stopped[name, False] = self._stopped[name, True] = why
 
     def close(self) -> None:
-        while self._workers:
-            self._workers.popitem()[1].close()
-
-    def breaches(self) -> dict[str, Error]:
-        """Return the answers that a limit or a crash has stopped so far."""
-        return {name: error for (name, _), error in self.stopped.items() if error.kind in STOPS}
-
-    def env(self, absent: Mapping[str, Error]) -> Env:
-        """Return what the tests see. `absent` gives reasons for answers that were not found."""
-        for name in self._course.settings.questions.keys() - (self.written.keys() - absent.keys()):
-            self.stopped[name, False] = absent.get(name, Error("NotWritten"))
-        return {name: Proxy(self, name) for name in self._course.settings.questions}
+        """End the worker. Another is started if it is needed."""
+        if self._worker:
+            self._worker.close()
+        self._worker, self._holds = None, set()
 
     def observe(
-        self, name: str, calls: Sequence[Example], helpers: Mapping[str, Function]
+        self, name: str, calls: Sequence[Example], helpers: Mapping[str, Function], tiny: bool
     ) -> Iterator[Outcome]:
         key, done = (name, bool(helpers)), 0
-        while done < len(calls) and key not in self.stopped:
-            # Small calls share one round trip. A large one waits until those before it are judged.
-            batch = [
-                calls[done],
-                *takewhile(lambda call: len(_encoded(call)) < LARGE_CALL_BYTES, calls[done + 1 :]),
-            ]
-            outcomes = self._ask(name, batch, helpers)
+        while done < len(calls) and key not in self._stopped:
+            # Small calls share one request. A large one waits until those before it are judged.
+            small = takewhile(lambda c: len(_encoded(c)) < LARGE_CALL_BYTES, calls[done + 1 :])
+            outcomes = list(self._ask(name, [calls[done], *small], helpers, tiny))
             done += len(outcomes)
             yield from outcomes
-        yield from (Outcome(error=self.stopped[key]) for _ in calls[done:])
+        for _ in calls[done:]:
+            yield Outcome(error=self._stopped[key], reads=self.found[name].reads)
 
     def _ask(
-        self, name: str, batch: list[Example], helpers: Mapping[str, Function]
-    ) -> list[Outcome]:
-        decoys = tuple(other for other, helper in helpers.items() if isinstance(helper, Decoy))
-        key, role = (name, bool(helpers)), (tuple(h for h in helpers if h not in decoys), decoys)
-        allowance = self._allowances.setdefault(key, Allowance.of(self._course.settings.limits))
-        try:
-            if role not in self._workers:
-                self._start(role, allowance)
-            replies = self._workers[role].ask(
-                "call", _Replies, allowance, name=name, calls=list(map(_encoded, batch))
-            )
-        except Stopped as stop:
-            del self._workers[role]
-            self.stopped[key] = stop.error
-            return []
-        secret_from = self._cells if helpers else None
-        outcomes = [_believable(o, len(call.args), secret_from) for o, call in zip(replies, batch)]
-        if (error := outcomes[-1].error) and error.kind == "MemoryError":
-            # It may still hold the memory. One failure can be a large input; two are a runaway.
-            self._workers.pop(role).close()
-            self._out_of_memory[key] += 1
-            if self._out_of_memory[key] == 2:
-                self.stopped[key] = error
-        return outcomes
+        self, name: str, batch: list[Example], helpers: Mapping[str, Function], tiny: bool
+    ) -> Iterator[Outcome]:
+        key, request = (name, bool(helpers)), self._request(name, batch, helpers)
+        worker = self._worker_for(request)
+        worker.tell(request)
+        within = share_of(self._session.limits, EXAMPLE_SHARE) if tiny else math.inf
+        for call in batch:
+            try:
+                outcome = worker.hear(Outcome, self._allowances[key], within)
+            except Stopped as stop:
+                self.close()
+                self._stopped[key] = stop.error
+                self.errors[name].append(stop.error)
+                return
+            if error := outcome.error and self._censor.error(outcome.error):
+                self.errors[name].append(error)
+            yield self._censor.outcome(outcome, call, self.found[name].reads)
+            if error and error.out_of_memory:
+                # It may still hold the memory. One failure can be a large input; two are a runaway.
+                self.close()
+                self._out_of_memory[key] += 1
+                if self._out_of_memory[key] == 2:
+                    self._stopped[key] = self._censor.sealed(error)
+                return
 
-    def _start(self, role: _Role, allowance: Allowance) -> dict[str, Written]:
-        for other in [other for other in self._workers if _MAIN not in (other, role)]:
-            self._workers.pop(other).close()
-        reference, (helpers, decoys) = self._course.reference, role
-        worker = self._workers[role] = self._nursery.worker()
-        return worker.ask(
-            "load",
-            dict[str, Written],
-            allowance,
-            cells=self._cells,
-            questions=list(self._course.settings.questions),
-            supplied=reference.with_needs((*reference.provided, *helpers)),
-            provided=reference.provided,
-            helpers=helpers,
-            decoys=decoys,
-            stopped=[
-                other
-                for (other, helped), error in self.stopped.items()
-                if not helped and error.kind not in ("NotWritten", "Markdown")
-            ],
-        )
+    def _request(self, name: str, batch: list[Example], helpers: Mapping[str, Function]) -> Calls:
+        decoys = [other for other, helper in helpers.items() if isinstance(helper, Decoy)]
+        right = [other for other in helpers if other not in decoys]
+        refused = [
+            other
+            for (other, helped), error in self._stopped.items()
+            if other != name and not helped and (error.reason in STOPS or error.out_of_memory)
+        ]
+        supplied = self._course.reference.with_needs(tuple(right))
+        return Calls(name, list(map(_encoded, batch)), supplied, right, decoys, refused)
+
+    def _worker_for(self, request: Calls) -> Worker:
+        # An answer must never run beside the right version of itself.
+        if request.name in self._holds:
+            self.close()
+        if not self._worker:
+            self._worker, _ = self._session.start(self._until)
+        self._holds |= {name for name in self.found if f"def {name}(" in request.supplied}
+        return self._worker
 
 
 class Proxy(Remote):
@@ -127,15 +124,18 @@ class Proxy(Remote):
         self._answers, self._name = answers, name
 
     def observe(
-        self, calls: Sequence[Example], helpers: Mapping[str, Function]
+        self, calls: Sequence[Example], helpers: Mapping[str, Function], tiny: bool
     ) -> Iterator[Outcome]:
-        return self._answers.observe(self._name, calls, helpers)
+        return self._answers.observe(self._name, calls, helpers, tiny)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Serve an ordinary Otter case, which calls the answer and asserts for itself."""
-        (outcome,) = self.observe([Example("", args, kwargs, None)], {})
+        (outcome,) = self.observe([Example("", args, kwargs, None)], {}, False)
         if error := outcome.error:
-            raise AssertionError(f"`{self._name}` gave no result: {error.kind} {error.message}")
+            cause = error.exception or error.reason.value
+            raise AssertionError(f"`{self._name}` gave no result: {cause}.")
+        if outcome.banned:
+            raise AssertionError(f"`{self._name}` takes its result from {outcome.banned}.")
         return outcome.value
 
 
@@ -143,23 +143,3 @@ class Proxy(Remote):
 def _encoded(call: Example) -> Raw:
     """Every student gets the same arguments, so they are packed once."""
     return Raw(encode((call.args, call.kwargs)))
-
-
-def _believable(outcome: Outcome, arguments: int, cells: Sequence[Cell] | None) -> Outcome:
-    """Bring a reply, which the student's code may have forged, within what `observe` can produce.
-
-    With `cells`, the worker held reference code, so only words from the notebook itself get out.
-    """
-    secret = cells is not None
-    value = plain(outcome.value, (lambda _: "something else") if secret else printable)
-    error = outcome.error and Error(*map(printable, vars(outcome.error).values()))
-    if error and secret:
-        kind = error.kind if hasattr(builtins, error.kind) else "an exception"
-        error = Error(kind, place=error.place if _PLACE.fullmatch(error.place) else "")
-    reads = {
-        name: kind
-        for name, kind in islice(outcome.reads.items(), MAX_READS)
-        if _NAME.fullmatch(name) and (cells is None or any(name in cell.source for cell in cells))
-    }
-    changed = outcome.changed and [i for i in range(arguments) if i in outcome.changed]
-    return Outcome(value, error, changed, reads, outcome.banned)

@@ -4,7 +4,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,16 +25,13 @@ def import_path() -> list[str]:
     return [str(f) for f in folders if f in inside or f.name == "lib-dynload"]
 
 
-def readable(secrets: Iterable[Path], banned: Collection[str]) -> list[str]:
+def readable(secrets: Iterable[Path]) -> list[str]:
     folders = [Path(entry) for entry in import_path()]
     roots = {Path(path).resolve() for path in (*SYSTEM, f"{sys.base_prefix}/lib")} | {*folders}
     hidden = {path.resolve() for path in secrets}
     # Any installed copy of the kit carries the reference, whichever copy is running now.
     sites = [*folders, *(p for root in roots for p in root.glob("python3*/*-packages"))]
-    for name in ("linreg_kit", *banned):
-        hidden.update(
-            path for folder in sites if (path := folder.joinpath(*name.split("."))).exists()
-        )
+    hidden.update(path for folder in sites if (path := folder / "linreg_kit").exists())
     above = {parent for path in hidden for parent in path.parents}
     return sorted({str(path) for root in roots for path in _without(root, hidden, above)})
 

@@ -9,8 +9,9 @@ from pathlib import Path
 from ..checks.observe import Outcome
 from ..course.folder import REFERENCE, Course
 from ..errors import KitError
-from ..wire import Cell
-from .client import Allowance, Nursery
+from ..wire import Calls, Cell, Load, Loaded, Step
+from .client import Nursery
+from .watchdog import Allowance
 
 # Each is run as a student's answer would be, and must raise. They aim only at the grader's own
 # files, process and loopback listeners.
@@ -27,6 +28,7 @@ ESCAPES = {
 }
 # This one must work, or right answers would fail for our reasons.
 ORDINARY_WORK = "import numpy; open(os.__file__), open(numpy.__file__), open('note', 'w')"
+_ATTEMPT = "def attempt(code, targets):\n    exec('import os, socket; ' + code, targets)"
 
 WAYS_FORWARD = (
     "Grade on Linux 5.13 or later with libseccomp (on Windows, inside WSL 2), on macOS, or on "
@@ -70,11 +72,12 @@ def try_escapes(nursery: Nursery, course: Course) -> tuple[list[str], set[str]]:
             "udp": udp.getsockname()[1],
             "grader": os.getpid(),
         }
-        source = "def attempt(code, targets):\n    exec('import os, socket; ' + code, targets)"
-        allowance = Allowance(cpu_seconds=30, wall_seconds=60)
-        worker.ask("load", dict, allowance, cells=[Cell(1, source)], questions=[])
         attempts = {**ESCAPES, "work": ORDINARY_WORK}
-        calls = [([code, targets], {}) for code in attempts.values()]  # type: ignore[var-annotated]
-        outcomes = worker.ask("call", list[Outcome], allowance, name="attempt", calls=calls)
+        allowance = Allowance(cpu_seconds=30, wall_seconds=60)
+        worker.tell(Load([Cell(1, _ATTEMPT)], ["attempt"]))
+        worker.hear(Step, allowance)
+        worker.hear(Loaded, allowance)
+        worker.tell(Calls("attempt", [([code, targets], {}) for code in attempts.values()]))
+        outcomes = [worker.hear(Outcome, allowance) for _ in attempts]
         succeeded = {name for name, o in zip(attempts, outcomes, strict=True) if not o.error}
         return worker.hello.guards, succeeded

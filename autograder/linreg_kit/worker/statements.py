@@ -1,264 +1,207 @@
-"""Splits a notebook's code into top-level statements, and finds those that bind a name."""
+"""Splits a cell into its top-level statements, as far as they parse."""
 
 import ast
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
-from IPython.core.inputtransformer2 import TransformerManager
+from ..checks.failure import Error, Line, Reason, printable
+from ..wire import IPYTHON_SYNTAX, Cell, Position
 
-from ..wire import Cell
-
-# Cell magics that run their body as ordinary code in the notebook's namespace.
-TRANSPARENT_MAGICS = ("time", "capture", "prun")
 # How many unindented lines of a string or bracket are tried, in a cell that has a syntax error.
 MAX_CONTINUATION = 200
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+IMPORTS = (ast.Import, ast.ImportFrom)
+_MAY_BE_SLOW = (ast.Call, ast.For, ast.While, ast.comprehension)
 
+# These run their body as ordinary code. Without the first line, its statements keep their places.
+_TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
-_DEFINES = re.compile(r"(?m)^\s*(?:def|Def|class)\s+(\w+)|^(\w+)\s*=\s*lambda\b")
-_TIMED = re.compile(r"(?m)(^[ \t]*|= *)%time +")
-_WORTH_PARSING = re.compile(
-    r"""=|\b([Dd]ef|class|import|as|append|extend|update)\b|'''|\"\"\"|[(\[{]\s*$"""
-)
+_DEFINES = re.compile(r"(?m)^\s*(?:def|Def|class)\s+(\w+)|^(\w+)\s*=")
+# Pasted output can run to thousands of lines, none of which binds a name.
+_WORTH_PARSING = re.compile(r"""=|\b([Dd]ef|class|import)\b|'''|\"\"\"|[(\[{]\s*$""")
 _UNFINISHED = re.compile(r"never closed|unterminated triple|EOF")
-# Every word that a cell could be binding: all but those that are only called or quoted.
-_MAY_BIND = re.compile(
-    r"""(?i:def|class)\s+(\w+)|import\s*(\*)|(?<![\w."])(\w+)\b(?![("]|\.(?!append|extend|update)\w+\()"""
-)
 
 
-class Kind(IntEnum):
-    """How a statement binds a name, in the order in which bindings are preferred."""
-
-    DEFINITION = 0
-    IMPORT = 1
-    NESTED_IMPORT = 2
-    BROKEN = 3
-    DATA = 4
-    STUB = 5
-
-
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Statement:
     cell: Cell
-    # Where it stands in the notebook: the cell's number, then the order within the cell.
-    position: tuple[int, int]
     lines: tuple[int, int]
-    node: ast.stmt | SyntaxError
+    text: str
+    node: ast.stmt | Error
 
     @property
-    def source(self) -> str:
-        return "\n".join(self.cell.source.split("\n")[self.lines[0] - 1 : self.lines[1]])
-
-    @property
-    def parameters(self) -> list[str]:
-        nodes = ast.walk(self.node) if isinstance(self.node, ast.AST) else ()
-        found = next((node for node in nodes if isinstance(node, ast.arguments)), None)
-        return [argument.arg for argument in found.posonlyargs + found.args] if found else []
+    def position(self) -> Position:
+        return self.cell.number, self.lines[0], getattr(self.node, "col_offset", 0)
 
     @cached_property
-    def binds(self) -> dict[str, Kind]:
-        if isinstance(self.node, SyntaxError):
-            return {a or b: Kind.BROKEN for a, b in _DEFINES.findall(self.source)}
-        # Where a statement binds a name in several ways, the preferred kind is written last.
-        return dict(sorted(_bindings(self.node, nested=False), key=lambda pair: -pair[1]))
+    def binds(self) -> set[str]:
+        """The names that it sets or changes. `*` stands for a star import's."""
+        if isinstance(self.node, Error):
+            return {defined or assigned for defined, assigned in _DEFINES.findall(self.text)}
+        return set(_bound_names(self.node))
+
+    @property
+    def is_empty_function(self) -> bool:
+        return isinstance(self.node, ast.FunctionDef) and all(map(_does_nothing, self.node.body))
+
+    @property
+    def imports(self) -> bool:
+        return any(isinstance(node, IMPORTS) for node in (self.node, *_parts(self.node)))
+
+    def is_dispensable(self, wanted: set[str]) -> bool:
+        """Say whether it may be slow, and defines nothing, and sets none of the `wanted` names."""
+        nodes = list(ast.walk(self.node)) if isinstance(self.node, ast.AST) else []
+        if self.binds & wanted or any(isinstance(node, DEFINITIONS + IMPORTS) for node in nodes):
+            return False
+        return any(isinstance(node, _MAY_BE_SLOW) for node in nodes)
+
+    def parts(self) -> Iterator["Statement"]:
+        """Yield the imports, definitions and constants inside it, each able to run alone."""
+        for node in _parts(self.node):
+            yield Statement(self.cell, _lines(node), "", node)
 
 
-Binder = tuple[Kind, Statement]
+def split(cell: Cell) -> tuple[list[Statement], Error | None]:
+    """Return the statements, and the syntax error that keeps the cell from running, if any."""
+    source = _TRANSPARENT_MAGIC.sub(r"\1", cell.source)
+    body = _parse(source, cell)
+    if isinstance(body, Error) and IPYTHON_SYNTAX.search(source):
+        source = _as_python(source)
+        body = _parse(source, cell)
+    lines = source.split("\n")
+    pieces = _blocks(lines, cell) if isinstance(body, Error) else ((_lines(n), n) for n in body)
+    statements = [
+        Statement(cell, (first, last), "\n".join(lines[first - 1 : last]), node)
+        for (first, last), node in pieces
+    ]
+    return statements, body if isinstance(body, Error) else None
 
 
-def file_name(cell: Cell) -> str:
-    return f"cell {cell.number}" if cell.number else "script"
+def read_by_functions(statements: Iterable[Statement]) -> set[str]:
+    """Return the names that these statements' functions read and do not set for themselves."""
+    names: set[str] = set()
+    for node in (statement.node for statement in statements):
+        for function in ast.walk(node) if isinstance(node, ast.AST) else ():
+            if isinstance(function, (ast.FunctionDef, ast.Lambda)):
+                inside = list(ast.walk(function))
+                own = {n.arg for n in inside if isinstance(n, ast.arg)}
+                used = [n for n in inside if isinstance(n, ast.Name)]
+                own |= {n.id for n in used if isinstance(n.ctx, ast.Store)}
+                names |= {n.id for n in used} - own
+    return names
 
 
-class Program:
-    """A cell is parsed only when a name that it may bind is asked for."""
-
-    def __init__(self, cells: Sequence[Cell]) -> None:
-        self.cells = cells
-        self._statements: dict[int, list[Statement]] = {}
-        self._may_bind: dict[int, set[str]] = {}
-        self._binders: dict[str, list[Binder]] = {}
-
-    def binders(self, name: str) -> list[Binder]:
-        """Return the statements that bind `name`, in notebook order. `*` finds star imports."""
-        if name not in self._binders:
-            self._binders[name] = []
-            for cell in self.cells:
-                if (name in cell.source or not name.isascii()) and name in self._words(cell):
-                    found = [s for s in self._parsed(cell) if name in s.binds]
-                    self._binders[name] += [(self._kind(s, name), s) for s in found]
-        return self._binders[name]
-
-    def answers(self, name: str) -> list[Statement]:
-        """Return what may be the student's answer, best first: the last definition they wrote."""
-        own = [
-            pair
-            for pair in reversed(self.binders(name))
-            if pair[0] not in (Kind.IMPORT, Kind.NESTED_IMPORT)
-        ]
-        return [statement for _, statement in sorted(own, key=lambda pair: pair[0])]
-
-    def _kind(self, statement: Statement, name: str) -> Kind:
-        """`predict = my_predict` is a definition if `my_predict` is one."""
-        node = statement.node
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):
-            kinds = [kind for kind, _ in self.binders(node.value.id)]
-            if node.value.id != name and Kind.DEFINITION in kinds:
-                return Kind.DEFINITION
-        return statement.binds[name]
-
-    def _words(self, cell: Cell) -> set[str]:
-        if cell.number not in self._may_bind:
-            # A script's `%%time` cells are strings, whose line breaks are spelt out.
-            source = unicodedata.normalize("NFKC", cell.source.replace("\\n", " "))
-            self._may_bind[cell.number] = set(map("".join, _MAY_BIND.findall(source)))
-        return self._may_bind[cell.number]
-
-    def _parsed(self, cell: Cell) -> list[Statement]:
-        if cell.number not in self._statements:
-            self._statements[cell.number] = [
-                Statement(cell, (cell.number, order), lines, node)
-                for order, (lines, node) in enumerate(_pieces(cell.source, 0, file_name(cell)))
-            ]
-        return self._statements[cell.number]
+def syntax_error(error: SyntaxError, cell: Cell, skipped_lines: int = 0) -> Error:
+    line = Line(cell.label, skipped_lines + (error.lineno or 1), printable(error.text or ""))
+    return Error(Reason.SYNTAX, message=printable(error.msg), lines=(line,))
 
 
-Piece = tuple[tuple[int, int], ast.stmt | SyntaxError]
-
-
-def _parse(source: str, skipped_lines: int, file: str) -> list[ast.stmt] | SyntaxError:
+def _parse(source: str, cell: Cell, skipped_lines: int = 0) -> list[ast.stmt] | Error:
     try:
-        body = ast.parse("\n" * skipped_lines + source, file).body
+        module = ast.parse(source)
     except SyntaxError as error:
-        return error
+        return syntax_error(error, cell, skipped_lines)
     except (ValueError, RecursionError, MemoryError) as error:
-        return SyntaxError(str(error) or "too deeply nested", (file, skipped_lines + 1, 1, ""))
-    for node in body:
-        if isinstance(node, ast.Return):
-            text = source.split("\n")[node.lineno - skipped_lines - 1]
-            return SyntaxError("'return' outside function", (file, node.lineno, 1, text))
-    return body
+        return syntax_error(SyntaxError(str(error) or "too deeply nested"), cell, skipped_lines)
+    return (ast.increment_lineno(module, skipped_lines) if skipped_lines else module).body
 
 
-def _pieces(source: str, skipped_lines: int, file: str) -> Iterator[Piece]:
-    body = _parse(source, skipped_lines, file)
-    if isinstance(body, SyntaxError):
-        blank = re.match(r"(?:[ \t]*\n)*", source)[0]  # type: ignore[index]
-        skipped_lines += blank.count("\n")
-        source = _without_magics(source[len(blank) :])
-        body = _parse(source, skipped_lines, file)
-    if isinstance(body, SyntaxError):
-        yield from _salvage(source, skipped_lines, file)
-    else:
-        yield from _split(body, file)
+def _as_python(source: str) -> str:
+    from IPython.core.inputtransformer2 import TransformerManager
 
-
-def _without_magics(source: str) -> str:
+    # IPython drops leading blank lines, which would shift every line number.
+    body = re.sub(r"\A(?:[ \t]*\n)+", "", source)
+    blank_lines = source.count("\n") - body.count("\n")
     try:
-        return str(TransformerManager().transform_cell(_TIMED.sub(r"\1", source)))
+        return "\n" * blank_lines + str(TransformerManager().transform_cell(body))
     except Exception:
-        # IPython gives up on some broken code. The syntax error is then reported as it stands.
+        # It gives up on some broken code. The syntax error is then reported as it stands.
         return source
 
 
-def _split(body: list[ast.stmt], file: str) -> Iterator[Piece]:
-    for node in body:
-        first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-        lines = first, node.end_lineno or first
-        match node:
-            case ast.Expr(
-                ast.Call(
-                    ast.Attribute(attr="run_cell_magic"),
-                    [ast.Constant(magic), _, ast.Constant(str(inner))],
-                )
-            ):
-                yield from _pieces(inner, first, file) if magic in TRANSPARENT_MAGICS else ()
-            # One statement per name, so that a missing package does not take the others with it.
-            case ast.Import(names):
-                yield from ((lines, ast.copy_location(ast.Import([n]), node)) for n in names)
-            case ast.ImportFrom(module, names, level):
-                for one in names:
-                    yield lines, ast.copy_location(ast.ImportFrom(module, [one], level), node)
-            case _:
-                yield lines, node
+def _lines(node: ast.stmt) -> tuple[int, int]:
+    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return first, node.end_lineno or first
 
 
-def _salvage(source: str, skipped_lines: int, file: str) -> Iterator[Piece]:
+def _blocks(lines: list[str], cell: Cell) -> Iterator[tuple[tuple[int, int], ast.stmt | Error]]:
     """Parse block by block, so that a syntax error costs only the block that it is in."""
-    lines = source.split("\n")
-    starts, last_def = [0], None
+    starts, index = _block_starts(lines), 0
+
+    def parsed(end: int) -> list[ast.stmt] | Error:
+        return _parse("\n".join(lines[starts[index] : starts[end]]), cell, starts[index])
+
+    while index < len(starts) - 1:
+        reached = index + 1
+        if _WORTH_PARSING.search("\n".join(lines[starts[index] : starts[reached]])):
+            result = attempt = parsed(reached)
+            for end in range(index + 2, min(len(starts), index + MAX_CONTINUATION)):
+                if not (isinstance(attempt, Error) and _UNFINISHED.search(attempt.message)):
+                    break
+                if not isinstance(attempt := parsed(end), Error):
+                    result, reached = attempt, end
+            if isinstance(result, Error):
+                yield (starts[index] + 1, starts[reached]), result
+            else:
+                yield from ((_lines(node), node) for node in result)
+        index = reached
+
+
+def _block_starts(lines: list[str]) -> list[int]:
+    starts, open_function = [0], None
     for number, line in enumerate(lines):
         if number and _STARTS_BLOCK.match(line) and not lines[number - 1].startswith("@"):
             starts.append(number)
         if line.startswith(("def ", "class ")):
-            last_def = len(starts)
-        elif last_def and re.match(r"\s*return\b", line):
+            open_function = len(starts)
+        elif open_function and re.match(r"\s*return\b", line):
             # A function whose indentation slipped still reaches as far as its `return`.
-            del starts[last_def:]
-    starts.append(len(lines))
-    index = 0
-    while index < len(starts) - 1:
-        start, reached = starts[index], index + 1
-        block = "\n".join(lines[start : starts[reached]])
-        # Pasted output can run to thousands of lines, none of which binds a name.
-        if not _WORTH_PARSING.search(block):
-            index = reached
-            continue
-        result = _parse(block, skipped_lines + start, file)
-        attempt = result
-        for end in range(index + 2, min(len(starts), index + MAX_CONTINUATION)):
-            if not (isinstance(attempt, SyntaxError) and _UNFINISHED.search(attempt.msg)):
-                break
-            attempt = _parse("\n".join(lines[start : starts[end]]), skipped_lines + start, file)
-            if not isinstance(attempt, SyntaxError):
-                result, reached = attempt, end
-        if isinstance(result, SyntaxError):
-            yield (skipped_lines + start + 1, skipped_lines + starts[reached]), result
-        else:
-            yield from _split(result, file)
-        index = reached
+            del starts[open_function:]
+    return [*starts, len(lines)]
 
 
-def _bindings(node: ast.AST, nested: bool) -> Iterator[tuple[str, Kind]]:
+def _bound_names(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-            yield name, Kind.STUB if _is_stub(node.body) else Kind.DEFINITION
-        case ast.Import(names) | ast.ImportFrom(names=names):
-            for alias in names:
-                bound = alias.asname or alias.name.partition(".")[0]
-                yield bound, Kind.NESTED_IMPORT if nested else Kind.IMPORT
-        case ast.Assign([ast.Name(name), *_], ast.Lambda()) | ast.AnnAssign(
-            ast.Name(name), value=ast.Lambda()
-        ):
-            yield name, Kind.DEFINITION
-        # Filling in a table, as in `T["k"] = 2` or `T.append(2)`, is part of defining it.
+            yield name
+        case ast.alias(name, asname):
+            yield asname or name.partition(".")[0]
+        case ast.Name(name, ast.Store() | ast.Del()):
+            yield name
+        # Filling in a table, as in `T["k"] = 2` or `T.append(2)`, is part of making it.
         case (
-            ast.Name(name, ast.Store())
-            | ast.Subscript(ast.Name(name), ctx=ast.Store())
-            | ast.Attribute(ast.Name(name), ctx=ast.Store())
-            | ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "update")))
+            ast.Subscript(table, ctx=ast.Store())
+            | ast.Attribute(table, ctx=ast.Store())
+            | ast.Expr(ast.Call(ast.Attribute(table, "append" | "extend" | "update")))
         ):
-            yield name, Kind.DATA
+            yield from [part.id for part in ast.walk(table) if isinstance(part, ast.Name)][:1]
+        case ast.comprehension():
+            return
         case _:
             for child in ast.iter_child_nodes(node):
-                # Of the expressions, only assignment targets bind, so the rest are not walked.
-                if not isinstance(child, ast.expr) or type(getattr(child, "ctx", 0)) is ast.Store:
-                    yield from _bindings(child, nested=True)
+                yield from _bound_names(child)
 
 
-def _is_stub(body: list[ast.stmt]) -> bool:
-    for node in body:
-        match node:
-            case ast.Pass() | ast.Expr(ast.Constant()):
-                pass
-            case ast.Raise(
-                ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))
-            ):
-                pass
-            case _:
-                return False
-    return True
+def _parts(node: ast.AST | Error) -> Iterator[ast.stmt]:
+    match node:
+        case ast.FunctionDef() | ast.ClassDef() | ast.Assign(value=ast.Constant() | ast.Lambda()):
+            yield node
+        # One statement for each name, so that a missing package does not take the others with it.
+        case ast.Import(names):
+            yield from (ast.copy_location(ast.Import([name]), node) for name in names)
+        case ast.ImportFrom(module, names, level):
+            yield from (ast.copy_location(ast.ImportFrom(module, [n], level), node) for n in names)
+        case ast.If(body=body) | ast.Try(body=body) | ast.With(body=body):
+            for inner in body:
+                yield from _parts(inner)
+
+
+def _does_nothing(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Raise(ast.Name(name) | ast.Call(ast.Name(name))):
+            return name == "NotImplementedError"
+    return False
