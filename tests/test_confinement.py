@@ -19,7 +19,7 @@ from linreg_kit.supervisor import client, probe
 from linreg_kit.supervisor.watchdog import Worker
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's guards")
-WITHOUT_LANDLOCK = [sys.executable, kit.ROOT / "tests/without_landlock.py"]
+WITHOUT_LANDLOCK = [sys.executable, kit.ROOT / "tests/without_calls.py", "landlock"]
 
 
 @pytest.fixture
