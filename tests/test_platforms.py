@@ -195,6 +195,17 @@ def test_blackboard(grade):
     assert column(rows, "total") == {"i_quill": "100", "bo_quill": "75"}
 
 
+def test_a_helper_that_canvas_renamed_can_be_imported(grade):
+    work = kit.notebook(
+        predict="from helpers import line\ndef predict(X, w, b): return line(X, w, b)"
+    )
+    files = {
+        "ana_41_901_lab-2.ipynb": work,
+        "ana_41_902_helpers-1.py": "line = lambda X, w, b: X @ w + b",
+    }
+    assert column(grade(files), "total") == {"41": "100"}
+
+
 def test_brightspace(grade):
     rows = grade(
         {"20417-6612 - Imara Quill - Mar 4, 2031 907 PM/a.ipynb": FULL, "index.html": "<p>"}

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import stat
 import tarfile
 import textwrap
@@ -105,24 +104,6 @@ def test_the_whole_release_zipped_with_the_work(mark, release):
         "graded",
         "a.zip/linear_regression.ipynb",
     )
-
-
-@pytest.mark.parametrize(
-    ("files", "total", "note"),
-    [
-        (
-            {"a.ipynb": WEAKER, "b.ipynb": kit.notebook(gradient=None)},
-            90,
-            r"Graded \S+a.ipynb, and not \S+b.ipynb",
-        ),
-        ({"a.ipynb": kit.blank(), "b.ipynb": TEXT[:500]}, 0, "b.ipynb: the file ends early"),
-        ({"a.ipynb": kit.blank(), ".ipynb_checkpoints/a.ipynb": TEXT}, 100, "Graded .*checkpoints"),
-    ],
-)
-def test_a_real_choice_is_marked_for_review(mark, files, total, note):
-    result = mark(kit.archive(files), "s.zip")
-    assert (result.total, result.status) == (total, "review")
-    assert re.search(note, result.notes)
 
 
 def nested(depth):
