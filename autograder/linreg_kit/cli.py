@@ -15,6 +15,7 @@ from .supervisor.threads import ONE_THREAD
 
 if TYPE_CHECKING:
     from .course.folder import Course
+    from .grading.batch import Grades
     from .release.build import Release
 
 
@@ -39,10 +40,23 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, metavar="DIR", help="without it, results are only printed"
     )
     grade.add_argument(
-        "--gradebook", type=Path, metavar="CSV", help="Canvas or Moodle file to fill in"
+        "--gradebook", type=Path, metavar="CSV", help="your platform's export, to fill in"
     )
     grade.add_argument(
         "--column", metavar="NAME", help="the gradebook's column, if that is unclear"
+    )
+    grade.add_argument(
+        "--replace-grades",
+        action="store_true",
+        help="upload over grades that this output folder did not write",
+    )
+    grade.add_argument(
+        "--marks",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="CSV",
+        help="take in marks, such as marking.html saves; may be repeated",
     )
     grade.add_argument("--jobs", type=int, metavar="N", help="default: the cores available")
     init = command("init", _init, "make an editable copy of the course")
@@ -115,7 +129,8 @@ def _report_release(release: "Release") -> None:
 
 
 def _grade(args: argparse.Namespace) -> None:
-    options = {name: getattr(args, name) for name in ("gradebook", "column", "jobs", "unconfined")}
+    names = ("gradebook", "column", "replace_grades", "marks", "jobs", "unconfined")
+    options = {name: getattr(args, name) for name in names}
     _grade_and_report(_course(args), args.inputs, args.out, **options)
 
 
@@ -128,21 +143,32 @@ def _grade_and_report(
 
     grades = grade(inputs, out, course=course, progress=True, **options)
     print(f"Confinement: {grades.confinement}\n")
-    handed_in = [result for result in grades.results if result.status != "missing"]
+    handed_in = [result for result in grades.results if result.status not in ("missing", "excused")]
     if len(handed_in) == 1:
         print(terminal.feedback(course.settings, handed_in[0]), end="\n\n")
+        print(terminal.for_staff(handed_in[0]), end="\n\n")
+    if grades.replaced_marks:
+        print(terminal.notices(grades.replaced_marks), end="\n\n")
     if len(grades.results) > 1:
         print(terminal.summary(course.settings, grades.results), end="\n\n")
     print(
         f"Finished in {time.monotonic() - started:.1f} s.", "" if out else "Add --out DIR to save."
     )
     if out:
-        print(f"  Open:   {out / 'report.html'}\n  Grades: {out / 'grades.csv'}")
-        if grades.superseded:
-            print(f"  Earlier versions of the files that changed: {_shown(grades.superseded)}")
-        if book := grades.gradebook:
-            heading = book.rows[0][book.column]
-            print(f"  Upload: {out / 'upload.csv'} ({heading!r}, out of {book.points:g})")
+        _report_folder(grades, out)
+
+
+def _report_folder(grades: "Grades", out: Path) -> None:
+    print(f"  Open:   {out / 'report.html'}")
+    if any(result.written_answers for result in grades.results):
+        print(f"  Mark:   {out / 'marking.html'}")
+    print(f"  Grades: {out / 'grades.csv'}")
+    if book := grades.gradebook:
+        print(f"  Upload: {out / 'upload.csv'} ({book.heading!r}, out of {book.points:g})")
+        if waiting := sum(result.provisional for result in grades.results):
+            print(f"          Totals left out of it until they are final: {waiting}")
+    if grades.superseded:
+        print(f"  Earlier versions of the files that changed: {_shown(grades.superseded)}")
 
 
 def _demo(args: argparse.Namespace) -> None:
@@ -164,3 +190,7 @@ def _demo(args: argparse.Namespace) -> None:
     # Windows cannot confine code, and this class's code is the course's own.
     unconfined = args.unconfined or sys.platform == "win32"
     _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=unconfined)
+    print(
+        f"\nMark some answers and press S to save them. Then take them in:\n  linreg-kit grade "
+        f"{download} --gradebook {gradebook} --out {out} --marks FILE"
+    )

@@ -53,7 +53,7 @@ def make_sample_class(course: Course, starter: bytes, folder: Path) -> tuple[Pat
         text = json.dumps(with_answers(course, starter, answers), indent=1)
         for choices in samples.get("WRITTEN", ()):
             text = text.replace(PLACEHOLDER, dice.choice(choices), 1)
-        late = "LATE_" * (dice.random() < LATE_RATE)
+        late = "LATE_" if dice.random() < LATE_RATE else ""
         name = f"samplestudent{number:02}_{late}{1000 + number}_{5000 + number}_{notebook}"
         if number != ABSENT:
             files[name] = text.encode()[: len(text) // 2 if number == TRUNCATED else None]

@@ -1,5 +1,7 @@
 """Typical mistakes and written answers, made up for the sample class of `linreg-kit demo`."""
 
+from itertools import product
+
 _DESCENT = """\
 def gradient_descent(X, y, lr, n_iters, record=False):
     w, b, history = np.zeros(X.shape[1]), 0.0, []
@@ -38,18 +40,26 @@ MISTAKES = {
     ],
 }
 
-# One list for each written question, in the lesson's order.
-WRITTEN = [
+# For each written question, in the lesson's order: an answer is one choice from each of its lists.
+_SENTENCES = [
     [
-        "Sample: Population is in the thousands, so its weight overshoots at every step.",
-        "Sample: the learning rate was too big.",
+        [
+            "The raw features have very different scales, so one step size cannot suit them all.",
+            "A large feature gives a large gradient, and its weight overshoots more each step.",
+            "The learning rate was too big.",
+        ],
+        ["Population is to blame, since it runs into the thousands.", "I blame MedInc.", ""],
+        ["Once standardised, every direction is about as steep.", "Scaling fixes it.", ""],
     ],
     [
-        "Sample: the two move together, so each weight is read with the other held fixed.",
-        "Sample: more rooms make a house cheaper.",
+        ["No, this is not a cause.", "Yes, more rooms make a house cheaper.", "Probably not."],
+        ["Each weight is read with the others held fixed.", "The data may be noisy.", ""],
+        ["Rooms and bedrooms rise together, so their weights partly cancel.", ""],
     ],
     [
-        "Sample: the streak is the capped prices, and the errors grow for dearer districts.",
-        "Sample: some points are outliers.",
+        ["The streak is the capped prices.", "Some points are outliers.", ""],
+        ["They all have the value 5, so the residual is the prediction minus 5.", ""],
+        ["Errors grow for dearer districts, so one figure misleads.", "The fan is noise.", ""],
     ],
 ]
+WRITTEN = [[" ".join(filter(None, some)) for some in product(*lists)] for lists in _SENTENCES]

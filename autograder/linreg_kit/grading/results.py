@@ -3,14 +3,24 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ..course.settings import Settings
 from ..intake.notebook import Notebook
 from ..intake.written import WrittenAnswer
 
 Status = Literal["graded", "unmarked", "review", "unreadable", "missing", "excused", "error"]
+# Statuses and diagnoses that call for a person, the most urgent first.
+CONCERNS = (
+    *("error", "unreadable", "review"),
+    *("banned-library", "time-limit", "memory-limit", "zero", "missing"),
+)
 
 
 def number(value: float) -> str:
     return f"{value:.10g}"
+
+
+def out_of(settings: Settings) -> float:
+    return settings.possible + sum(settings.written.values())
 
 
 @dataclass(frozen=True)
@@ -67,3 +77,10 @@ class Result:
     @property
     def notes(self) -> str:
         return " ".join(self.file_notes + self.staff_notes)
+
+    @property
+    def concern(self) -> str:
+        """Return the most urgent reason why a person should look, if there is one."""
+        lost = [one.mistake for one in self.questions if one.score < one.possible]
+        found = [self.status, "zero" if self.total == 0 else "", *lost]
+        return next((concern for concern in CONCERNS if concern in found), "")

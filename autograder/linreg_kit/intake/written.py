@@ -1,15 +1,28 @@
-"""Finds a notebook's answers to the written questions."""
+"""Finds the written answers: all that a student added between a prompt and the rest of the lesson.
+
+Only text is used, since scripts and some editors keep neither cells nor their metadata.
+"""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..course.folder import Course
-from ..course.lesson import PLACEHOLDER
+from ..course.lesson import PLACEHOLDER, built_text
 from .notebook import Notebook
 
-MAX_WRITTEN_ANSWER = 5000
-# The lesson's prompts start like this. The text survives a loss of the cells' metadata.
-_PROMPT = re.compile(r"\*\*Written question (\w{1,20})\.\*\*")
+MAX_WRITTEN_ANSWER = 10_000
+# Text that has this share of the lesson's is the lesson, in an earlier wording.
+REWORDED = 0.6
+_LABEL = re.compile(r"(?im)^[#* ]{0,9}Written question (\w{1,20})\b(?:[.:*]{1,4}|$)")
+_PLACEHOLDER = re.compile(rf"\*?{PLACEHOLDER.strip('*.')}\.?\*?")
+_LESSON_MARKUP = re.compile(r"(?m)^(```.*|<!-- #(end)?region.*)$")
+# Comment signs, and what the exporters of scripts put between cells.
+_CODE_MARKUP = re.compile(r'(?m)^# ?(In\[.*|%%.*|[+-]|COMMAND -+)$|^#( |$)|^r?"""|"""$')
+_PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)]*\)?|<img\b[^>]*>?")
+_HEADING = re.compile(r"(?m)^##+ .*")
+_PARAGRAPH = re.compile(r"(?m)^##+ .*|^.*\S.*(?:\n(?!##+ ).*\S.*)*")
+_LENGTH_ASKED_FOR = re.compile(r"(sentences?|words|lines?)\.?\)")
 
 
 @dataclass(frozen=True)
@@ -23,17 +36,99 @@ class WrittenAnswer:
     comment: str = ""
 
 
+@dataclass(frozen=True)
+class Prompt:
+    question: str
+    text: str
+    # The lesson before the prompt, and after the place for the answer.
+    before: str
+    after: str
+
+
+_latest: list[tuple[Course, list[Prompt]]] = []
+
+
+def prompts(course: Course) -> list[Prompt]:
+    """Rendering the lesson costs as much as grading a notebook, so it is done once a run."""
+    if not _latest or _latest[0][0] is not course:
+        _latest[:] = [(course, list(_prompts_in(built_text(course))))]
+    return _latest[0][1]
+
+
+def _prompts_in(lesson: str) -> Iterator[Prompt]:
+    lesson = _LESSON_MARKUP.sub("", lesson)
+    for label in re.finditer(r"(?m)^\*\*Written question (\w{1,20})\.\*\*", lesson):
+        rest = lesson[label.end() :]
+        has_a_place = PLACEHOLDER in _LABEL.split(rest)[0]
+        text, _, after = rest.partition(PLACEHOLDER if has_a_place else "\n\n")
+        yield Prompt(label[1], " ".join(text.split()), lesson[: label.start()], after.strip())
+
+
 def written_answers(notebook: Notebook, course: Course) -> list[WrittenAnswer]:
-    following = {cell.number - 1: cell.source for cell in notebook.prose}
-    answers = {}
-    for cell in notebook.prose:
-        if prompt := _PROMPT.match(cell.source):
-            text = following.get(cell.number, "")
-            # With the answer's cell deleted, the lesson's next section would follow.
-            text = "" if text.startswith("## ") or _PROMPT.match(text) else text
-            answers[prompt[1]] = WrittenAnswer(
-                prompt[1],
-                cell.source[prompt.end() :].strip()[:MAX_WRITTEN_ANSWER],
-                text.replace(PLACEHOLDER, "").strip()[:MAX_WRITTEN_ANSWER],
-            )
-    return list(answers.values())
+    cells = [(cell.number, _CODE_MARKUP.sub("", cell.source)) for cell in notebook.code]
+    cells += [(cell.number, cell.source) for cell in notebook.prose]
+    _, *pieces = _LABEL.split("\n\n".join(source for _, source in sorted(cells)))
+    # Students repeat a label, above their answer or in a list of answers at the end.
+    labelled = list(zip(pieces[::2], pieces[1::2]))
+    return [
+        _answer(prompt, [text for label, text in labelled if label == prompt.question][:9])
+        for prompt in prompts(course)
+    ]
+
+
+def _answer(prompt: Prompt, passages: list[str]) -> WrittenAnswer:
+    notes = [] if passages else ["The prompt was not found, so look in the file itself."]
+    parts = [_without_prompt(_until_the_lesson(text, prompt), prompt.text) for text in passages]
+    text, pictures = _PICTURE.subn("[picture]", _PLACEHOLDER.sub("", "\n\n".join(parts)))
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(map(str.rstrip, text.splitlines()))).strip()
+    if pictures:
+        notes.append("It has a picture, which only the file itself shows.")
+    if len(text) > MAX_WRITTEN_ANSWER:
+        notes.append(f"Only the first {MAX_WRITTEN_ANSWER:,} of {len(text):,} characters are here.")
+    return WrittenAnswer(prompt.question, prompt.text, text[:MAX_WRITTEN_ANSWER], " ".join(notes))
+
+
+def _without_prompt(text: str, prompt: str) -> str:
+    """Take out the prompt sentence by sentence, since some students answer between them."""
+    rest, found = text, []
+    for sentence in re.split(r"(?<=[.?!]) ", prompt):
+        rest, count = re.subn(r"\s+".join(map(re.escape, sentence.split())), "", rest, count=1)
+        found.append(count)
+    first, _, others = text.strip().partition("\n\n")
+    if all(found):
+        return rest
+    if length := _LENGTH_ASKED_FOR.search(first):
+        return f"{first[length.end() :]}\n\n{others}"
+    return others if first.endswith("?") else rest
+
+
+def _until_the_lesson(text: str, prompt: Prompt) -> str:
+    resumes = prompt.after.partition("\n")[0]
+    if resumes and (end := f"{text}\n".find(f"\n{resumes}\n")) >= 0:
+        return text[:end]
+    # That line was deleted or reworded, so look for the first paragraph that is the lesson's.
+    # Below the prompt itself, the earlier lesson can only be a quotation or copied code.
+    is_the_prompt = _without_prompt(text, prompt.text) != text
+    lesson = prompt.after if is_the_prompt else prompt.before + prompt.after
+    headings, known = _HEADING.findall(lesson), phrases(lesson)
+    for paragraph in _PARAGRAPH.finditer(text):
+        if paragraph[0].strip() in headings:
+            return text[: paragraph.start()]
+        own = phrases(paragraph[0])
+        if len(own) > 4 and len(own & known) > REWORDED * len(own):
+            return _without_last_section(text[: paragraph.start()], resumes)
+    return text
+
+
+def _without_last_section(text: str, resumes: str) -> str:
+    """The lesson went on under a heading, so a last heading of that level is its old wording."""
+    level = resumes.partition(" ")[0]
+    start = text.rfind(f"\n{level} ") if _HEADING.match(resumes) else -1
+    is_the_students = re.match(r"(?i)\n.*(answer|question|\bq\d)", text[start:])
+    return text if start < 0 or is_the_students else text[:start]
+
+
+def phrases(text: str) -> set[tuple[str, ...]]:
+    """Return every run of three words."""
+    words = re.findall(r"\w+", text.casefold())
+    return set(zip(words, words[1:], words[2:]))

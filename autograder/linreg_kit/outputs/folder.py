@@ -2,25 +2,40 @@
 
 import filecmp
 import itertools
-import json
 import os
 import shutil
 import signal
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from pathlib import Path
 
-import psutil
+import filelock
+import msgspec
 
 from ..course.trees import write_tree
 from ..errors import KitError
+from ..grading import marks
+from ..grading.upload import ANY_COLUMN
 
 MANIFEST = ".linreg-kit.json"
-FORMAT = 1
+FORMAT = 2
 SUPERSEDED = "superseded"
-CLASS_FILES = ("grades.csv", "report.html", "upload.csv", "moodle_feedback.zip")
-_STAGING = ".linreg-kit-staging-"
+CLASS_FILES = (
+    *("grades.csv", marks.FILE_NAME, "upload.csv", "report.html", "marking.html"),
+    *("canvas_feedback.zip", "moodle_feedback.zip"),
+)
+_LOCK, _STAGING = ".linreg-kit.lock", ".linreg-kit-staging"
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    files: list[str]
+    # Keeps this class's unsaved marks apart from another's in the browser's storage.
+    id: str = ""
+    # See `Upload`.
+    uploaded: dict[str, dict[str, list[float]]] = {}
+    memory: marks.Memory = msgspec.field(default_factory=marks.Memory)
 
 
 def own_paths(root: Path) -> list[Path]:
@@ -29,29 +44,54 @@ def own_paths(root: Path) -> list[Path]:
     return [root / name for name in names]
 
 
+@contextmanager
+def open_folder(root: Path, inputs: Iterable[Path], possible: float) -> Iterator["OutputFolder"]:
+    root.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(root / _LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise KitError(f"Another run is writing to {root}. Try again when it has ended.") from None
+    with lock:
+        shutil.rmtree(root / _STAGING, ignore_errors=True)
+        try:
+            yield OutputFolder(root, inputs, _read_manifest(root, possible))
+        finally:
+            shutil.rmtree(root / _STAGING, ignore_errors=True)
+
+
+def _read_manifest(root: Path, possible: float) -> Manifest:
+    try:
+        manifest = msgspec.json.decode((root / MANIFEST).read_bytes(), type=Manifest)
+    except FileNotFoundError:
+        return Manifest(FORMAT, [])
+    except msgspec.DecodeError:
+        raise KitError(f"{root / MANIFEST} is damaged. Use another --out folder.") from None
+    if manifest.format > FORMAT:
+        raise KitError(f"A later release of linreg-kit wrote {root}. Upgrade this one.")
+    if manifest.format == 1 and "upload.csv" in manifest.files:
+        # That file also repeats grades that people set. Only the scores of results/ were ours.
+        shares = manifest.uploaded.setdefault(ANY_COLUMN, {})
+        for path in [*sorted(root.glob(f"{SUPERSEDED}/*/results/*.json")), *root.glob("results/*")]:
+            with suppress(OSError, ValueError, KeyError, TypeError, msgspec.DecodeError):
+                share = msgspec.json.decode(path.read_bytes())["score"] / possible
+                shares.setdefault(path.stem, []).append(share)
+    return manifest
+
+
 class OutputFolder:
     """Files are written beside their places, and moved in only when all of them are complete."""
 
-    def __init__(self, root: Path, inputs: Iterable[Path]) -> None:
+    def __init__(self, root: Path, inputs: Iterable[Path], manifest: Manifest) -> None:
         self._root, self._inputs = root, {path.resolve() for path in inputs}
+        self._staging, self.manifest = root / _STAGING, manifest
         self._written: list[str] = []
-        try:
-            self._earlier = set(json.loads((root / MANIFEST).read_bytes())["files"])
-        except FileNotFoundError:
-            self._earlier = set()
-        except (ValueError, KeyError):
-            raise KitError(f"{root / MANIFEST} is damaged. Use another --out folder.") from None
+        # marks.csv is read before it is replaced, so it may be a person's from the start.
+        self._earlier = {*manifest.files, marks.FILE_NAME}
+        self._marks_as_read, self._memory_as_read = self._marks(), deepcopy(manifest.memory)
 
-    def __enter__(self) -> "OutputFolder":
-        self._root.mkdir(parents=True, exist_ok=True)
-        for left in self._root.glob(f"{_STAGING}*"):
-            if not psutil.pid_exists(int(left.name.removeprefix(_STAGING).partition("-")[0])):
-                shutil.rmtree(left, ignore_errors=True)
-        self._staging = Path(tempfile.mkdtemp(prefix=f"{_STAGING}{os.getpid()}-", dir=self._root))
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        shutil.rmtree(self._staging, ignore_errors=True)
+    def _marks(self) -> bytes:
+        path = self._root / marks.FILE_NAME
+        return path.read_bytes() if path.exists() else b""
 
     def reserve(self, names: Iterable[str]) -> None:
         """Refuse now, before any grading, if one of these would replace somebody else's file."""
@@ -68,8 +108,8 @@ class OutputFolder:
         self._written.append(name)
         write_tree(self._staging, {name: content})
 
-    def commit(self) -> Path | None:
-        """Return where the earlier files that this run changes or drops were put, if any were."""
+    def _prepare(self) -> tuple[set[str], set[str]]:
+        """Do all that needs disk space or may be refused. Return the files to drop, and to add."""
         inside = [name for name in self._earlier if ".." not in name and not os.path.isabs(name)]
         present = {name for name in inside if (self._root / name).is_file()}
         written = set(self._written)
@@ -79,16 +119,31 @@ class OutputFolder:
             for name in present & written
             if not filecmp.cmp(self._root / name, self._staging / name, shallow=False)
         }
-        # All that needs disk space is done before the first earlier file is touched.
         for name in stale | changed:
             (self._staging / SUPERSEDED / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self._root / name, self._staging / SUPERSEDED / name)
-        for name, files in (("during", present | written), ("after", written)):
-            manifest = json.dumps({"format": FORMAT, "files": sorted(files)}, indent=0)
-            (self._staging / name).write_text(manifest, encoding="utf-8")
+            # On Windows this fails while a spreadsheet has the file open.
+            os.replace(self._root / name, self._root / name)
+        # Until marks.csv is in place, the manifest must not say that any new row was taken in.
+        during = msgspec.structs.replace(self.manifest, memory=self._memory_as_read)
+        for name, manifest, files in (
+            ("during", during, present | written),
+            ("after", self.manifest, written),
+        ):
+            manifest.format, manifest.files = FORMAT, sorted(files)
+            (self._staging / name).write_bytes(msgspec.json.encode(manifest, order="sorted"))
+        if self._marks() != self._marks_as_read:
+            raise KitError(f"{marks.FILE_NAME} was edited during this run. Run it again.")
+        return stale, (written - present) | changed
+
+    def commit(self) -> Path | None:
+        """Return where the earlier files that this run changes or drops were put, if any were."""
+        stale, new = self._prepare()
         shelves = (self._root / SUPERSEDED / str(number) for number in itertools.count(1))
-        shelf = next(path for path in shelves if not path.exists()) if stale | changed else None
-        for path in [self._root / name for name in written] + ([shelf] if shelf else []):
+        shelf = None
+        if (self._staging / SUPERSEDED).exists():
+            shelf = next(path for path in shelves if not path.exists())
+        for path in [self._root / name for name in new] + ([shelf] if shelf else []):
             path.parent.mkdir(exist_ok=True)
         with _uninterrupted():
             if shelf:
@@ -96,7 +151,7 @@ class OutputFolder:
             os.replace(self._staging / "during", self._root / MANIFEST)
             for name in stale:
                 (self._root / name).unlink()
-            for name in self._written:
+            for name in sorted(new):
                 os.replace(self._staging / name, self._root / name)
             os.replace(self._staging / "after", self._root / MANIFEST)
         return shelf

@@ -12,16 +12,15 @@ from markupsafe import Markup
 
 from ..checks.display import code_marked
 from ..course.settings import Settings
-from ..grading.results import QuestionResult, Result
-from .tables import number
+from ..grading.results import CONCERNS, QuestionResult, Result, number, out_of
+from . import tables
+from .alike import near_copies
 
 BINS = 10
-SHOWN_MISTAKES = 12
-_URGENCY = {"error": 0, "unreadable": 1, "review": 2, "missing": 3}
 
 
 @cache
-def _template(name: str) -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -31,38 +30,39 @@ def _template(name: str) -> jinja2.Template:
     )
     environment.filters["number"] = lambda value: "" if value is None else number(round(value, 2))
     environment.filters["message"] = lambda text: Markup(code_marked(text))
+    environment.globals.update(tables=tables, out_of=out_of)
     return environment.get_template(name)
 
 
 def feedback_page(settings: Settings, result: Result) -> bytes:
-    return _template("feedback.html").render(settings=settings, result=result).encode()
+    return template("feedback.html").render(settings=settings, result=result).encode()
 
 
 def report_page(
     settings: Settings, results: Sequence[Result], file_names: Mapping[str, str], confinement: str
 ) -> bytes:
     totals = [result.total for result in results if result.total is not None]
-    bins = Counter(min(int(total / settings.possible * BINS), BINS - 1) for total in totals)
-    width = settings.possible / BINS
+    bins = Counter(min(int(total / out_of(settings) * BINS), BINS - 1) for total in totals)
+    width = out_of(settings) / BINS
     by_question: dict[str, list[QuestionResult]] = defaultdict(list)
     for result in results:
         for question in result.questions:
             by_question[question.name].append(question)
-    page = _template("report.html").render(
+    page = template("report.html").render(
         settings=settings,
         results=results,
         file_names=file_names,
         confinement=confinement,
         attention=sorted(
-            (result for result in results if result.status in _URGENCY),
-            key=lambda result: _URGENCY[result.status],
+            (result for result in results if result.concern),
+            key=lambda result: CONCERNS.index(result.concern),
         ),
         scored=len(totals),
         mean=statistics.fmean(totals) if totals else None,
         median=statistics.median(totals) if totals else None,
         bins=[(i * width, (i + 1) * width, bins[i]) for i in range(BINS)],
         pass_rates={name: _pass_rates(marks) for name, marks in by_question.items()},
-        mistakes=_common_mistakes(by_question),
+        mistakes=_mistakes(results),
         written=_written_answers(results),
     )
     return page.encode()
@@ -76,23 +76,24 @@ def _pass_rates(marks: list[QuestionResult]) -> list[tuple[str, float]]:
     return rates
 
 
-def _common_mistakes(by_question: Mapping[str, list[QuestionResult]]) -> list[dict[str, Any]]:
+def _mistakes(results: Sequence[Result]) -> list[dict[str, Any]]:
+    """One diagnosis is one row, whatever the questions in which it was made."""
     groups = defaultdict(list)
-    for name, marks in by_question.items():
-        for mark in marks:
-            if mark.score < mark.possible:
-                groups[name, mark.mistake].append(mark)
-    commonest = sorted(groups.items(), key=lambda group: -len(group[1]))[:SHOWN_MISTAKES]
-    return [
+    for result in results:
+        for one in result.questions:
+            if one.score < one.possible and one.feedback:
+                groups[one.mistake, "" if one.mistake else one.name].append((result, one))
+    rows: list[dict[str, Any]] = [
         {
-            "question": name,
             "mistake": mistake,
-            "count": len(marks),
+            "questions": Counter(one.name for _, one in group),
+            "students": list({result.student: result for result, _ in group}.values()),
             # The shortest is the one least mixed up with other mistakes.
-            "example": min((mark.feedback.partition("\n\n")[0] for mark in marks), key=len),
+            "example": min((one.feedback.partition("\n")[0] for _, one in group), key=len),
         }
-        for (name, mistake), marks in commonest
+        for (mistake, _), group in groups.items()
     ]
+    return sorted(rows, key=lambda row: -len(row["students"]))
 
 
 def _written_answers(results: Sequence[Result]) -> list[dict[str, Any]]:
@@ -103,9 +104,13 @@ def _written_answers(results: Sequence[Result]) -> list[dict[str, Any]]:
     return [
         {
             "question": question,
-            # A student can edit their own copy of the prompt, but not everyone's.
-            "prompt": statistics.mode(written.prompt for _, written in pairs),
-            "answers": [(result, written.answer) for result, written in pairs if written.answer],
+            "answers": [written for _, written in pairs],
+            "copies": [
+                [pairs[position] for position in copies]
+                for copies in near_copies([one.answer for _, one in pairs], pairs[0][1].prompt)
+                # A group's members share one file.
+                if len({pairs[position][0].file for position in copies}) > 1
+            ],
         }
-        for question, pairs in sorted(groups.items())
+        for question, pairs in groups.items()
     ]

@@ -3,32 +3,50 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..course.settings import Settings
 from ..grading.results import QuestionResult, Result
 from ..grading.results import number as number
+from ..intake.written import WrittenAnswer
 
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+# Where the list separator is a semicolon, a spreadsheet starts a new cell after one too.
+_FORMULA_STARTS = re.compile(r"^(?= *[=+\-@\t\r])|(?<=;)(?=[=+\-@])")
+_DEFUSED = re.compile(r"(?:^|(?<=;))'(?= *[=+\-@\t\r])")
+
+
+def score_columns(settings: Settings) -> list[str]:
+    return [*settings.questions, *(f"written_{question}" for question in settings.written)]
+
+
+def scores(settings: Settings, result: Result) -> list[float | None]:
+    given = {question.name: question.score for question in result.questions}
+    marked = {written.question: written.score for written in result.written_answers}
+    return [*map(given.get, settings.questions), *map(marked.get, settings.written)]
 
 
 def grade_rows(settings: Settings, results: Sequence[Result]) -> list[list[Any]]:
-    questions = list(settings.questions)
-    rows: list[list[Any]] = [
-        ["student", "name", "file", *questions, "total", "status", "late", "notes"]
+    header = [
+        "student",
+        "name",
+        "file",
+        *score_columns(settings),
+        "total",
+        "status",
+        "late",
+        "notes",
     ]
-    for r in results:
-        scores: list[Any] = [question.score for question in r.questions] or [None] * len(questions)
-        rows.append([r.student, r.name, r.file, *scores, r.total, r.status, r.late, r.notes])
-    return rows
+    return [header] + [
+        [r.student, r.name, r.file, *scores(settings, r), r.total, r.status, r.late, r.notes]
+        for r in results
+    ]
 
 
-def grades_csv(settings: Settings, results: Sequence[Result]) -> bytes:
+def to_csv(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [_cell(value) for value in row] for row in grade_rows(settings, results)
-    )
+    csv.writer(text).writerows(map(_cell, row) for row in rows)
     content = text.getvalue()
     # Excel needs the byte-order mark for accented names, and some scripts trip over it.
     return content.encode("ascii" if content.isascii() else "utf-8-sig")
@@ -36,20 +54,31 @@ def grades_csv(settings: Settings, results: Sequence[Result]) -> bytes:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        # Where the list separator is a semicolon, a spreadsheet starts a new cell after one.
-        for start in "=+-@":
-            value = value.replace(f";{start}", f";'{start}")
-        return str("'" * value.lstrip(" ").startswith(_STARTS_A_FORMULA) + value.replace("\0", ""))
+        return _FORMULA_STARTS.sub("'", value.replace("\0", ""))
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else number(value)
 
 
+def as_typed(cell: str) -> str:
+    """Undo what `to_csv` does to keep text from running as a formula."""
+    return _DEFUSED.sub("", cell)
+
+
 def question_text(question: QuestionResult) -> str:
-    if question.score == question.possible:
-        return question.feedback or "All checks passed."
-    checks = [f"  {'passed' if c.passed else 'failed'}: {c.name}" for c in question.checks]
-    return "\n".join([question.feedback, "", *checks])
+    parts = [question.comment, question.feedback]
+    if not all(check.passed for check in question.checks):
+        checks = (f"  {'passed' if c.passed else 'failed'}: {c.name}" for c in question.checks)
+        parts.append("\n".join(checks))
+    return "\n\n".join(filter(None, parts)) or "All checks passed."
+
+
+def written_score(settings: Settings, written: WrittenAnswer) -> str:
+    if written.question not in settings.written:
+        return "no points"
+    if written.score is None:
+        return "not marked yet"
+    return f"{number(written.score)} / {number(settings.written[written.question])}"
 
 
 def gradescope_result(settings: Settings, result: Result) -> dict[str, Any]:
@@ -74,6 +103,17 @@ def gradescope_result(settings: Settings, result: Result) -> dict[str, Any]:
             "extra_data": {"mistake": question.mistake},
         }
         for question in result.questions
+    ]
+    tests += [
+        {
+            "name": f"written_{one.question}",
+            "score": one.score or 0,
+            "max_score": settings.written.get(one.question, 0),
+            "visibility": visibility,
+            "output": one.comment,
+        }
+        for one in result.written_answers
+        if one.score is not None or one.comment
     ]
     tests += [
         {"name": heading, "visibility": visibility, "output": text}

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..course.settings import Settings
-from ..grading.results import Result
-from .tables import number, question_text
+from ..grading.results import QuestionResult, Result, number, out_of
+from .tables import question_text, written_score
 
 SHOWN_STUDENTS = 10
 WIDTH = 100
@@ -18,33 +18,47 @@ def _harmless(lines: list[str]) -> str:
     return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n".join(lines))
 
 
-def _indented(text: str) -> list[str]:
+def _indented(text: str, indent: str = "  ") -> list[str]:
     return [
-        textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent="  ")
+        textwrap.fill(line, WIDTH, initial_indent=indent, subsequent_indent=indent)
         for line in text.split("\n")
     ]
 
 
+def _numbered(question: QuestionResult) -> list[str]:
+    lines = enumerate(question.code.expandtabs(4).split("\n"), question.first_line)
+    return [f"{line:>5} | {code}" for line, code in lines]
+
+
 def feedback(settings: Settings, result: Result) -> str:
+    """Return what the student may read."""
     score = (
         "no score"
         if result.total is None
-        else f"{number(result.total)} / {number(settings.possible)}"
+        else f"{number(result.total)} / {number(out_of(settings))}"
     )
-    lines = [f"{result.name or result.student}: {score} ({result.status})"]
-    lines += _indented(result.notes) if result.notes else []
+    lines = [f"{result.name or result.student}: {score}"]
+    for note in [*result.file_notes, *result.adjustments.values()]:
+        lines += _indented(note)
     for question in result.questions:
         lines += ["", f"{question.name}: {number(question.score)} / {number(question.possible)}"]
         lines += _indented(question_text(question))
         if question.feedback and question.code:
-            lines += ["", textwrap.indent(question.code.expandtabs(4), "  | ", lambda line: True)]
+            lines += ["", *_numbered(question)]
     for written in result.written_answers:
-        lines += [
-            "",
-            f"Written question {written.question}",
-            *_indented(written.answer or "No answer."),
-        ]
+        lines += ["", f"Written answer {written.question}: {written_score(settings, written)}"]
+        lines += _indented(written.answer or written.note or "No answer.", "  > ")
+        lines += _indented(written.comment) if written.comment else []
     return _harmless(lines)
+
+
+def for_staff(result: Result) -> str:
+    return _harmless([f"Status: {result.status}", *_indented(" ".join(result.staff_notes))]).strip()
+
+
+def notices(sentences: Sequence[str]) -> str:
+    more = [f"And {len(sentences) - SHOWN_STUDENTS} more."] if sentences[SHOWN_STUDENTS:] else []
+    return _harmless([*sentences[:SHOWN_STUDENTS], *more])
 
 
 def summary(settings: Settings, results: Sequence[Result]) -> str:
@@ -53,11 +67,13 @@ def summary(settings: Settings, results: Sequence[Result]) -> str:
     if totals := [result.total for result in results if result.total is not None]:
         lines[0] += (
             f" Mean {statistics.fmean(totals):.1f} and median {statistics.median(totals):.1f}"
-            f" out of {number(settings.possible)}."
+            f" out of {number(out_of(settings))}."
         )
-    attention = [result for result in results if result.status != "graded"]
+    attention = [result for result in results if result.concern]
     for result in attention[:SHOWN_STUDENTS]:
-        lines += _indented(f"{result.name or result.student} ({result.status}): {result.notes}")
+        lines += _indented(
+            f"{result.name or result.student} ({result.concern}): {result.notes}".strip(": ")
+        )
     if len(attention) > SHOWN_STUDENTS:
         lines.append(f"  The report lists {len(attention) - SHOWN_STUDENTS} more.")
     return _harmless(lines)

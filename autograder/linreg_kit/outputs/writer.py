@@ -2,17 +2,21 @@
 
 import hashlib
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
-from ..course.settings import Settings
-from ..course.trees import zipped
+from ..course.folder import Course
+from ..course.trees import Files, zipped
+from ..grading.marks import Record, digest
 from ..grading.results import Result
-from ..intake.gradebook import Gradebook
+from ..grading.upload import Upload
 from ..intake.platforms import Submission
-from . import pages, tables
-from .folder import OutputFolder
+from . import canvas, marking, pages, tables
+from .folder import CLASS_FILES, OutputFolder
 
 MAX_NAME = 60
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
@@ -23,7 +27,9 @@ def file_names(students: Iterable[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     taken = set()
     for student in students:
-        name = re.sub(r"[^\w@.() -]|^[-@. ]|\.(?=\.)|[. ]$", "_", student)[:MAX_NAME]
+        # Under an ASCII locale, a name with other letters cannot be created.
+        spelt = student.encode(encoding := sys.getfilesystemencoding(), "replace").decode(encoding)
+        name = re.sub(r"[^\w@.() -]|^[-@. ]|\.(?=\.)|[. ]$", "_", spelt)[:MAX_NAME]
         if name != student or name.casefold() in taken or _RESERVED_ON_WINDOWS.fullmatch(name):
             name = f"{name.replace('.', '_')}-{hashlib.sha256(student.encode()).hexdigest()[:8]}"
         names[student] = name
@@ -33,51 +39,60 @@ def file_names(students: Iterable[str]) -> dict[str, str]:
 
 class ClassWriter:
     def __init__(
-        self,
-        folder: OutputFolder,
-        settings: Settings,
-        submissions: Sequence[Submission],
-        gradebook: Gradebook | None,
+        self, folder: OutputFolder, course: Course, submissions: Sequence[Submission], upload: bool
     ) -> None:
-        self._folder, self._settings, self._gradebook = folder, settings, gradebook
+        self._folder, self._course, self._settings = folder, course, course.settings
         self._names = file_names(student.id for one in submissions for student in one.students)
-        self._shares: dict[int, float] = {}
-        self._for_moodle: dict[str, Result] = {}
-        folder.reserve(["grades.csv", "report.html"])
-        folder.reserve(["upload.csv"] if gradebook else [])
-        folder.reserve(["moodle_feedback.zip"] if any(one.folder for one in submissions) else [])
+        self._zips: dict[str, Files] = defaultdict(dict)
+        wanted = {
+            "upload.csv": upload,
+            "canvas_feedback.zip": any(one.reply_to for one in submissions),
+            "moodle_feedback.zip": any(one.folder for one in submissions),
+        }
+        folder.reserve(name for name in CLASS_FILES if wanted.get(name, True))
         folder.reserve(path for student in self._names for path in self._paths(student))
 
     def _paths(self, student: str) -> tuple[str, str]:
         return f"results/{self._names[student]}.json", f"feedback/{self._names[student]}.html"
 
-    def add(self, submission: Submission, results: Sequence[Result]) -> None:
-        for student, result in zip(submission.students, results):
-            data, page = self._paths(student.id)
+    def add(self, submission: Submission, graded: Result, results: Sequence[Result]) -> None:
+        """`graded` is what the grader made of it, and `results` has each student's grade."""
+        for result in results:
+            data, page = self._paths(result.student)
             self._folder.write(
                 data, tables.to_json(tables.gradescope_result(self._settings, result))
             )
             self._folder.write(page, pages.feedback_page(self._settings, result))
-            if student.row is not None and result.total is not None:
-                share = result.total / self._settings.possible
-                self._shares[student.row] = max(share, self._shares.get(student.row, 0))
+        shared = _for_the_group(graded, results)
         if submission.folder:
-            # A group shares one page, which carries the group's name.
-            name = submission.folder.partition("_")[0]
-            self._for_moodle[submission.folder] = replace(results[0], name=name, student="")
+            shared = replace(shared, name=submission.folder.partition("_")[0])
+            path = f"{submission.folder}assignsubmission_file/feedback.html"
+            self._zips["moodle_feedback.zip"][path] = pages.feedback_page(self._settings, shared)
+        if submission.reply_to:
+            reply = canvas.reply(self._settings, shared, graded.notebook, submission.reply_to)
+            self._zips["canvas_feedback.zip"].update(reply)
 
-    def finish(self, results: Sequence[Result], confinement: str) -> Path | None:
-        if self._for_moodle:
-            feedback = {
-                f"{folder}assignsubmission_file/feedback.html": pages.feedback_page(
-                    self._settings, result
-                )
-                for folder, result in self._for_moodle.items()
-            }
-            self._folder.write("moodle_feedback.zip", zipped(feedback))
-        if self._gradebook:
-            self._folder.write("upload.csv", self._gradebook.filled_in(self._shares))
-        report = pages.report_page(self._settings, results, self._names, confinement)
-        self._folder.write("report.html", report)
-        self._folder.write("grades.csv", tables.grades_csv(self._settings, results))
+    def finish(
+        self, results: Sequence[Result], record: Record, upload: Upload | None, confinement: str
+    ) -> Path | None:
+        write, manifest = self._folder.write, self._folder.manifest
+        for name, files in self._zips.items():
+            write(name, zipped(files))
+        if upload:
+            write("upload.csv", upload.to_csv())
+        manifest.id = manifest.id or digest([(one.student, one.fingerprint) for one in results])
+        write("marking.html", marking.marking_page(self._course, results, record, manifest.id))
+        write("report.html", pages.report_page(self._settings, results, self._names, confinement))
+        write("grades.csv", tables.to_csv(tables.grade_rows(self._settings, results)))
+        write("marks.csv", record.to_csv())
         return self._folder.commit()
+
+
+def _for_the_group(graded: Result, results: Sequence[Result]) -> Result:
+    """The platforms give a group one file, so it must hold nothing that is one member's alone."""
+    first, *others = results
+    seen = attrgetter("total", "questions", "written_answers", "adjustments")
+    if all(seen(other) == seen(first) for other in others):
+        return replace(first, name="Your group") if others else first
+    note = "This is the automatic score. Members' marks differ, so ask staff for your own."
+    return replace(graded, name="Your group", adjustments={"Group": note})

@@ -1,0 +1,86 @@
+"""The page on which people mark the written answers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from ..checks.display import code_marked
+from ..course.folder import Course
+from ..course.lesson import built_text
+from ..grading.marks import WRITTEN, Mark, Record
+from ..grading.results import Result
+from ..intake.written import Prompt, prompts
+from .alike import like_with_like
+from .pages import template
+
+
+def marking_page(course: Course, results: Sequence[Result], record: Record, id_: str) -> bytes:
+    solved = built_text(course, solved=True)
+    questions = [
+        {
+            "id": WRITTEN + prompt.question,
+            "label": prompt.question,
+            "prompt": code_marked(prompt.text),
+            "points": course.settings.written.get(prompt.question, 0),
+            "groups": _groups(prompt, results, record),
+            **_guidance(prompt, solved),
+        }
+        for prompt in prompts(course)
+    ]
+    page = template("marking.html").render(settings=course.settings, questions=questions, id=id_)
+    return page.encode()
+
+
+def _guidance(prompt: Prompt, solved: str) -> dict[str, Any]:
+    section = solved.partition(f"**Written question {prompt.question}.**")[2]
+    section = section.partition("**Written question ")[0]
+
+    def passage(label: str) -> str:
+        found = re.search(rf"(?s)\*\*{label}\.\*\*(.*?)(\n<!--|\n\n(\*\*Rubric|#|```)|\Z)", section)
+        return found[1].strip() if found else ""
+
+    rubric = re.sub(r"(?i)^[^:;]*\beach:", "", passage("Rubric"))
+    items = [" ".join(item.split()).rstrip(".") for item in re.split(r";|(?:^|\n)\s*[-*] ", rubric)]
+    return {
+        "model": code_marked(passage("Model answer")),
+        "rubric": [{"text": item, "html": code_marked(item)} for item in items if item],
+    }
+
+
+def _groups(prompt: Prompt, results: Sequence[Result], record: Record) -> list[dict[str, Any]]:
+    """Identical answers are marked once, unless people have already given them different marks."""
+    identical: dict[str, list[Mark]] = defaultdict(list)
+    notes = {}
+    for result in results:
+        for written in result.written_answers:
+            if written.question == prompt.question:
+                mark = record.of(result.student, WRITTEN + prompt.question)
+                identical[mark.work].append(mark)
+                notes[mark.work] = written.note
+    answers, groups = list(identical.values()), []
+    for position in like_with_like([marks[0].answer for marks in answers]):
+        marks = sorted(answers[position], key=lambda mark: mark.is_blank)
+        first, by_mark = marks[0], defaultdict(list)
+        for mark in marks:
+            given = first if mark.is_blank else mark
+            by_mark[given.score, given.comment].append(_student(mark, record))
+        groups += [
+            {"text": first.answer, "note": notes[first.work], "work": first.work, "students": some}
+            for some in by_mark.values()
+        ]
+    return groups
+
+
+def _student(mark: Mark, record: Record) -> dict[str, Any]:
+    return {
+        "id": mark.student,
+        "name": mark.name,
+        "taken": [source for source, _ in record.taken(mark) if source.startswith("edit-")],
+        "filed": {
+            "score": mark.score,
+            "comment": mark.comment,
+            "work": mark.earlier_work or mark.work,
+            "version": mark.version,
+        },
+    }
