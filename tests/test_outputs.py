@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from itertools import groupby, zip_longest
 from pathlib import Path
 
 import psutil
@@ -19,9 +20,15 @@ import linreg_kit
 from linreg_kit import KitError
 from linreg_kit.course.lesson import PLACEHOLDER
 from linreg_kit.course.trees import read_tree
+from linreg_kit.grading.results import QuestionResult, Result
+from linreg_kit.intake.written import WrittenAnswer
+from linreg_kit.outputs.alike import like_with_like
+from linreg_kit.outputs.folder import MANIFEST, open_folder
+from linreg_kit.outputs.pages import report_page
 from linreg_kit.outputs.writer import file_names
 
 ATTACK = "<img src=x onerror=document.title='run'>"
+SCRIPT = "</script><script>document.title='run'</script><!--"
 
 
 @pytest.fixture
@@ -29,7 +36,7 @@ def graded(tmp_path):
     """A class of three in `in`, graded into `out`."""
     rude = kit.notebook(**kit.at_start("gradient_descent", f"raise ValueError({ATTACK!r})"))
     kit.save(tmp_path / "in/=SUM(A1).ipynb", kit.notebook(**kit.sample("mse-half-loop")))
-    kit.save(tmp_path / f"in/{ATTACK}.ipynb", json.dumps(rude).replace(PLACEHOLDER, ATTACK))
+    kit.save(tmp_path / f"in/{ATTACK}.ipynb", json.dumps(rude).replace(PLACEHOLDER, SCRIPT))
     kit.save(tmp_path / "in/ana.ipynb", kit.notebook())
     return linreg_kit.grade(tmp_path / "in", tmp_path / "out", jobs=1)
 
@@ -80,11 +87,16 @@ def test_the_report_sorts_and_keeps_text_as_text(graded, tmp_path, page):
     page.get_by_role("button", name="Total").click()
     assert totals.all_inner_texts() == ["100", "90", "75"]
     assert "half-mse" in page.inner_text("#mistakes")
-    assert ATTACK in page.text_content("details td.text")
     assert page.locator("img").count() == 0
     page.locator("#students").get_by_role("link", name=ATTACK).click()
     assert ATTACK in page.inner_text(".note")
     assert (page.locator("img").count(), page.title()) == (0, "Linear regression: feedback")
+    page.goto((tmp_path / "out/marking.html").as_uri())
+    page.fill("#find", "onerror")
+    page.get_by_role("button", name="Names").click()
+    assert ATTACK in page.inner_text("#who")
+    assert page.inner_text("#answer") == SCRIPT
+    assert (page.locator("img").count(), page.title()) == (0, "Linear regression: marking")
 
 
 @given(
@@ -144,6 +156,83 @@ def test_a_full_disk_leaves_earlier_results_whole(graded, tmp_path, monkeypatch)
         linreg_kit.grade(tmp_path / "in", tmp_path / "out")
     assert read_tree(tmp_path / "out") == before
     assert not list((tmp_path / "out").glob(".linreg-kit-staging*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_during_the_commit_waits_for_its_end(tmp_path, monkeypatch, number):
+    def commit(files):
+        with open_folder(tmp_path, [], 100) as folder:
+            for name, content in files.items():
+                folder.write(name, content)
+            folder.commit()
+
+    def signalling(source, target, move=os.replace):
+        move(source, target)
+        if source != target:
+            signal.raise_signal(number)
+
+    commit({"a": b"1", "b": b"1", "dropped": b"1"})
+    monkeypatch.setattr(os, "replace", signalling)
+    handler = signal.signal(number, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        commit({"a": b"2", "b": b"2"})
+    signal.signal(number, handler)
+    shelved = {f"superseded/1/{name}": b"1" for name in ("a", "b", "dropped")}
+    assert read_tree(tmp_path) == {"a": b"2", "b": b"2", **shelved}
+    assert json.loads((tmp_path / MANIFEST).read_bytes())["files"] == ["a", "b"]
+
+
+def test_a_second_run_into_the_folder_is_refused(tmp_path):
+    path = kit.save(tmp_path / "ana.ipynb", kit.notebook())
+    with open_folder(tmp_path / "out", [], 100):
+        second = kit.cli("grade", path, "--out", tmp_path / "out", check=False)
+    assert (second.returncode, "Another run is writing" in second.stderr) == (1, True)
+
+
+def test_marks_saved_during_a_run_are_not_overwritten(tmp_path):
+    with open_folder(tmp_path, [], 100) as folder:
+        folder.write("marks.csv", b"as it was read")
+        kit.save(tmp_path / "marks.csv", "just saved")
+        with pytest.raises(KitError, match="edited during this run"):
+            folder.commit()
+    assert read_tree(tmp_path) == {"marks.csv": b"just saved"}
+
+
+def test_the_report_says_whom_to_look_at_and_what_to_reteach(tmp_path, page):
+    def result(student, *mistakes, answer="", total=50):
+        questions = [
+            QuestionResult(name, 0 if one else points, points, one or "", one, "", "", [])
+            for (name, points), one in zip_longest(kit.POINTS.items(), mistakes)
+        ]
+        written = [WrittenAnswer("1", "Why?", answer)]
+        return Result("graded", student, "", student, False, total, questions, written)
+
+    essay = " ".join(f"word{number}" for number in range(40))
+    results = [
+        result("slow", "time-limit", answer=essay),
+        result("banned", "banned-library", answer=essay.replace("word20", "other")),
+        result("nothing", total=0, answer="Too big."),
+        result("twice" + "x" * 500, "no-return", "no-return", answer="Too big."),
+        result("once", None, "no-return", answer=" ".join(essay.split()[::-1])),
+        *(result(f"rare{number}", f"slip-{number}") for number in range(30)),
+    ]
+    names = file_names(one.student for one in results)
+    report = report_page(kit.COURSE.settings, results, names, "none")
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(kit.save(tmp_path / "report.html", report).as_uri())
+    assert page.locator("#attention a").all_inner_texts() == ["banned", "slow", "nothing"]
+    rows = page.locator("#mistakes tbody tr")
+    assert (rows.count(), rows.first.locator("a").count()) == (33, 2)
+    assert page.locator(".copies a").all_text_contents() == ["slow", "banned"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_like_answers_come_together():
+    topics = ["the scale of population", "rate was too big", "no idea at all"]
+    texts = [f"{topics[number % 3]} {number}" for number in range(30)]
+    order = like_with_like(texts)
+    assert sorted(order) == list(range(30))
+    assert len(list(groupby(position % 3 for position in order))) == 3
 
 
 @pytest.mark.parametrize(

@@ -25,10 +25,6 @@ def days_counted(policy: LatePolicy, late_by: timedelta) -> int:
     return max(0, math.ceil(past_grace / timedelta(days=1)))
 
 
-def days_late(policy: LatePolicy, metadata: dict[str, Any]) -> int:
-    return days_counted(policy, overdue(metadata))
-
-
 def penalised(policy: LatePolicy, result: Result, days: int) -> Result:
     percent = min(100, days * policy.percent_per_day)
     if result.total is None or not percent:

@@ -22,7 +22,7 @@ _CODE_MARKUP = re.compile(r'(?m)^# ?(In\[.*|%%.*|[+-]|COMMAND -+)$|^#( |$)|^r?""
 _PICTURE = re.compile(r"!\[[^\]\n]{0,200}\]\([^)]*\)?|<img\b[^>]*>?")
 _HEADING = re.compile(r"(?m)^##+ .*")
 _PARAGRAPH = re.compile(r"(?m)^##+ .*|^.*\S.*(?:\n(?!##+ ).*\S.*)*")
-_LENGTH_ASKED_FOR = re.compile(r"(sentences?|words|lines?)\.?\)")
+_LENGTH_ASKED_FOR = re.compile(r"\((\w+\s){1,5}(sentence|word|line)[^()]{0,20}\)")
 
 
 @dataclass(frozen=True)

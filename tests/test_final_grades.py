@@ -1,0 +1,233 @@
+"""From a download to final grades: marking in a real browser, the upload, and Canvas's replies."""
+
+import csv
+import io
+import json
+import re
+import shutil
+import zipfile
+
+import nbformat
+import pytest
+
+import kit
+import linreg_kit
+from linreg_kit.course.lesson import PLACEHOLDER
+
+HEAD = "Student,ID,Section,Linear regression (9)\n    Points Possible,,,20.00\n"
+SOLVED = json.dumps(kit.notebook())
+SLIP = json.dumps(kit.notebook(**kit.sample("mse-half-loop")))
+
+
+def gradebook(folder, grades):
+    rows = "".join(f"Pupil {id_},{id_},A,{grade}\n" for id_, grade in grades.items())
+    return kit.save(folder / "gradebook.csv", HEAD + rows)
+
+
+def uploaded(out):
+    rows = kit.read_csv(out / "upload.csv")[1:]
+    return {int(row["ID"]): float(row["Linear regression (9)"]) for row in rows}
+
+
+def statuses(grades):
+    return {int(result.student): result.status for result in grades.results}
+
+
+def deserved(id_, question):
+    return (id_ // question) % 4
+
+
+def handed_in(id_):
+    """An answer says what it deserves. Those to question 3 come in four wordings only."""
+    text = SLIP if id_ % 10 == 0 else SOLVED
+    for question, own in ((1, f"Take {id_}."), (2, f"Take {id_}."), (3, "")):
+        answer = (
+            f"Worth {deserved(id_, question)}. {own}" if id_ % 5 or question != 2 else "Worth 0."
+        )
+        text = text.replace(PLACEHOLDER, answer, 1)
+    return text
+
+
+def mark_a_share(page, path, share, folder):
+    """Use the keyboard alone. Return the saved file."""
+    page.goto(path.as_uri())
+    for key in ("Tab", str(share), "Tab", "2", "Enter"):
+        page.keyboard.press(key)
+    marked = 0
+    while (state := page.evaluate(STATE))["left"]:
+        worth = state["answer"][len("Worth ")]
+        page.keyboard.type({"0": "0", "1": "2", "2": "13", "3": "a"}[worth])
+        marked += 1
+        assert marked < 450, page.inner_text("body")
+        if marked == 1:
+            page.keyboard.type('c=See "scale", é')
+        if marked == 2:
+            page.keyboard.press("c")
+            page.keyboard.press("ArrowDown")
+        page.keyboard.press("Enter")
+        if marked == 40:
+            before = page.inner_text("body")
+            page.reload()
+            assert page.inner_text("body") == before
+            assert "not yet saved" in before
+            assert "Pupil" not in before
+    with page.expect_download() as download:
+        page.keyboard.press("s")
+    assert "All saved" in page.inner_text("#status")
+    return shutil.copy(download.value.path(), folder / download.value.suggested_filename)
+
+
+STATE = """({
+    answer: document.getElementById("answer").textContent,
+    left: [...document.querySelectorAll("progress")].some(bar => bar.value < bar.max),
+})"""
+
+
+def test_two_assistants_mark_a_class(course, page, tmp_path):
+    course.configure(written={"1": 3, "2": 3, "3": 6}, late_policy={"percent_per_day": 10})
+    ids, out = range(1, 151), tmp_path / "out"
+    files = {f"pupil{id_}_{id_}_{900 + id_}_lab.ipynb": handed_in(id_) for id_ in ids}
+    inputs = [kit.save(tmp_path / "submissions.zip", kit.archive(files))]
+    options = {
+        "course": course.root,
+        "gradebook": gradebook(tmp_path, dict.fromkeys([*ids, 151], "")),
+    }
+    linreg_kit.grade(inputs, out, **options)
+    assert uploaded(out) == {}
+
+    pages = [page, page.context.browser.new_page()]
+    saved = [mark_a_share(pages[n], out / "marking.html", n + 1, tmp_path) for n in (0, 1)]
+    rows = "student,question,score\n20,mse_loss,7\n"
+    rows += "".join(
+        f"151,{row}\n" for row in ("days_late,2", "written_1,3", "written_2,1", "written_3,0")
+    )
+    inputs.append(kit.save(tmp_path / "151.ipynb", handed_in(151)))
+    grades = linreg_kit.grade(
+        inputs, out, marks=[*saved, kit.save(tmp_path / "mine.csv", rows)], **options
+    )
+
+    totals = {
+        id_: (100 if id_ % 10 else 90)
+        + deserved(id_, 1)
+        + (deserved(id_, 2) if id_ % 5 else 0)
+        + 2 * deserved(id_, 3)
+        for id_ in ids
+    }
+    totals |= {20: totals[20] + 7, 151: 83.2}
+    assert {
+        int(r["student"]): float(r["total"]) for r in kit.read_csv(out / "grades.csv")
+    } == totals
+    assert uploaded(out) == {id_: round(total / 112 * 20, 2) for id_, total in totals.items()}
+    assert set(statuses(grades).values()) == {"graded"}
+    document = json.loads((out / "results/20.json").read_bytes())
+    assert document["score"] == sum(kit.scores_in(document).values()) == totals[20]
+    commented = [
+        r.student
+        for r in grades.results
+        if r.written_answers[0].comment.endswith('\n=See "scale", é')
+    ]
+    assert len(commented) == 4
+    page.reload()
+    assert page.inner_text("#status") == "Every mark here is in marks.csv."
+    page.goto((out / f"feedback/{commented[0]}.html").as_uri())
+    assert '=See "scale", é' in page.inner_text("body")
+
+
+def test_an_upload_undoes_no_grade_that_a_person_set(tmp_path):
+    def run(text, existing, **options):
+        for id_ in (1, 2, 3):
+            kit.save(tmp_path / f"in/pupil{id_}_{id_}_{90 + id_}_lab.ipynb", text)
+        book = gradebook(tmp_path, {**dict(enumerate(existing, 1)), 4: "EX", 5: "7"})
+        return statuses(linreg_kit.grade(tmp_path / "in", tmp_path, gradebook=book, **options))
+
+    found = run(SLIP, ["", "", "19.50"])
+    assert found == {1: "graded", 2: "graded", 3: "review", 4: "excused", 5: "missing"}
+    assert uploaded(tmp_path) == {1: 18, 2: 18}
+    assert run(SOLVED, ["18.00", "18.40", "18.00"])[2] == "review"
+    assert uploaded(tmp_path) == {1: 20}
+    assert run(SOLVED, ["18.00", "18.40", "18.00"], replace_grades=True)[2] == "graded"
+    assert uploaded(tmp_path) == {1: 20, 2: 20, 3: 20}
+
+
+def test_a_folder_of_format_1_knows_what_it_uploaded(tmp_path):
+    shutil.unpack_archive(kit.ROOT / "tests/format_1.tar.xz", tmp_path)
+    # The instructor imported upload.csv, having first raised one grade in it by hand.
+    book = (tmp_path / "graded/upload.csv").read_text().replace(",0.00", ",5.00")
+    kit.save(tmp_path / "graded/upload.csv", book)
+    marks = kit.save(tmp_path / "more.csv", "student,question,score\n1002,total,95")
+    linreg_kit.grade(tmp_path / "class", tmp_path / "graded")
+    export = kit.save(tmp_path / "export.csv", book)
+    grades = linreg_kit.grade(
+        tmp_path / "class", tmp_path / "graded", gradebook=export, marks=marks
+    )
+    assert statuses(grades)[1003] == "review"
+    rows = list(csv.reader(io.StringIO((tmp_path / "graded/upload.csv").read_text())))[2:]
+    assert {row[1]: row[-1] for row in rows} == {"1001": "20.00", "1002": "19.00"}
+
+
+def test_an_emailed_file_leaves_no_stale_feedback(tmp_path):
+    files = {"ana_1025_7_lab.ipynb": SLIP, "bo_1026_8_lab.ipynb": SLIP}
+    download, out = kit.save(tmp_path / "submissions.zip", kit.archive(files)), tmp_path / "out"
+    linreg_kit.grade(download, out)
+    linreg_kit.grade([download, kit.save(tmp_path / "1025.ipynb", SOLVED)], out)
+    assert sorted(path.name for path in (out / "feedback").iterdir()) == ["1025.html", "1026.html"]
+    assert "100 / 100" in (out / "feedback/1025.html").read_text(encoding="utf-8")
+
+
+def canvas_takes(archive, attachments, groups):
+    """Apply the rules of "Re-upload Submissions". Return what each user sees, by its name."""
+    seen = {}
+    for path in archive.namelist():
+        name = path.rpartition("/")[2]
+        rest = re.sub(f"^({'|'.join(groups)})_", "", name)
+        pieces = [piece for piece in rest.split("_") if piece != "LATE"]
+        ids = pieces[1:3] if pieces[0] == "anon" else [p for p in pieces if p.isdigit()][:2]
+        assert not name.startswith("._") and not pieces[-1].startswith("link")
+        seen[ids[0], attachments[tuple(ids)]] = archive.read(path)
+    return seen
+
+
+@pytest.fixture(scope="module")
+def replies(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("canvas")
+    rude = SLIP.replace(PLACEHOLDER, "``` <b>bold</b>", 1)
+    work = {
+        ("ana_LATE", "1", "91", "link to lab.ipynb"): rude,
+        ("bo", "2", "92", "lab.zip"): kit.archive({"lab.ipynb": SOLVED}),
+        ("cy", "3", "93", "lab.py"): "import numpy as np\n" + kit.SOLUTIONS["predict"],
+        ("di", "4", "94", "lab.ipynb"): SOLVED[:500],
+        ("ed", "5", "95", "lab.pdf"): "%PDF-1.4",
+        ("team_2", "6", "96", "lab.ipynb"): SOLVED,
+    }
+    download = kit.archive({"_".join(name): content for name, content in work.items()})
+    people = zip(["Ana", "Bo", "Cy", "Di", "Ed", "Flo", "Gus"], [""] * 5 + ["Team_2"] * 2)
+    book = "Student,ID,Section,Group,Linear regression (9)\n    Points Possible,,,,20\n"
+    book += "".join(f"{name},{id_},A,{group},\n" for id_, (name, group) in enumerate(people, 1))
+    marks = "student,question,score,comment\n1,written_1,,Say why.\n6,total,50,Private.\n"
+    kit.save(folder / "submissions.zip", download)
+    kit.save(folder / "book.csv", book), kit.save(folder / "more.csv", marks)
+    options = ["--gradebook", "book.csv", "--marks", "more.csv", "--out", "out"]
+    kit.cli("grade", "submissions.zip", *options, cwd=folder)
+    attachments = {(user, file): name for _, user, file, name in work}
+    return canvas_takes(
+        zipfile.ZipFile(folder / "out/canvas_feedback.zip"), attachments, ["team_2"]
+    )
+
+
+def test_canvas_returns_each_student_a_file_that_opens_under_its_name(replies):
+    assert sorted(user for user, _ in replies) == ["1", "2", "3", "4", "6"]
+    zipped = zipfile.ZipFile(io.BytesIO(replies["2", "lab.zip"]))
+    notebooks = [content for (_, name), content in replies.items() if name.endswith(".ipynb")]
+    for content in (*notebooks, zipped.read(kit.COURSE.settings.notebook)):
+        nbformat.validate(json.loads(content))
+    compile(replies["3", "lab.py"], "lab.py", "exec")
+    assert b"predict: 10 / 10" in replies["3", "lab.py"]
+    assert b"ends early" in replies["4", "lab.ipynb"]
+
+
+def test_the_returned_notebook_is_the_students_own_with_the_feedback(replies):
+    feedback, *cells = json.loads(replies["1", "link to lab.ipynb"])["cells"]
+    assert all(text in feedback["source"] for text in ("90 / 100", "Say why.", "``````text"))
+    assert kit.sample("mse-half-loop")["mse_loss"] in [cell["source"] for cell in cells]
+    assert len(cells) == len(json.loads(SLIP)["cells"])
+    assert b"Private." not in replies["6", "lab.ipynb"]
