@@ -14,6 +14,7 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # nbgrader brings Jupyter, which slows Otter's start-up, so it gets an environment of its own.
 benchmark: .venv/ready
@@ -33,12 +34,12 @@ wine: .venv/ready
 workflow:
 	actionlint
 
-# --prefer-binary takes an older release where the newest would need a compiler.
+# --only-binary takes older releases where the newest would need a compiler, as on Intel Macs.
 .venv/ready: EXTRAS = [test]
 .venv/ready .venv/kit-ready: pyproject.toml
 	@[ ! -e .venv/unfinished ] && $(BIN)/python -c 'import pip; $(NEW_ENOUGH)' 2> /dev/null || \
 		$(MAKE) --no-print-directory new-venv
-	$(BIN)/python -m pip install --quiet --prefer-binary -e '.$(EXTRAS)'
+	$(BIN)/python -m pip install --quiet --only-binary :all: -e '.$(EXTRAS)'
 	@rm -f .venv/unfinished && touch .venv/kit-ready $@
 
 # `unfinished` stays until an install succeeds, so that the attempt after a failure starts afresh.

@@ -108,7 +108,11 @@ def test_a_new_course_lists_only_what_it_adds(name):
     [
         ("setup.sh", "libseccomp2\n", "libseccomp2 \\\n    graphviz\n"),
         ("setup.sh", "apt-get update\n", "apt-get update\nadd-apt-repository x\napt-get update\n"),
-        ("setup.sh", 'cd "$source', '"$environment/bin/pip" install seaborn\ncd "$source'),
+        (
+            "setup.sh",
+            '/requirements.txt"\n',
+            '/requirements.txt"\n"$environment/bin/pip" install x\n',
+        ),
         ("run_autograder", "set -u\n", "set -u\nexport TZ=UTC\n"),
     ],
 )

@@ -31,7 +31,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: python -m pip install --prefer-binary .
+      - run: python -m pip install .
       - run: python tests/walk.py "${{ runner.temp }}/walk"
       - if: runner.os == 'macOS'
         run: make demo
