@@ -279,6 +279,14 @@ def test_each_students_folder_given_by_itself(tmp_path):
         assert ids(take_in(tmp_path, *inputs)) == ["ana", "bo"]
 
 
+def test_an_accented_name_under_an_ascii_locale(tmp_path):
+    path = kit.save(tmp_path / "in.zip", kit.archive({"José.ipynb": FULL, "李.ipynb": ""}))
+    locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    kit.cli("grade", path, "--out", tmp_path / "out", cwd=kit.ROOT, **locale)
+    rows = kit.read_csv(tmp_path / "out/grades.csv")
+    assert {row["student"]: row["total"] for row in rows} == {"José": "100", "李": ""}
+
+
 def test_an_earlier_output_folder_is_not_a_student(tmp_path):
     for name in ("ana", "bo"):
         kit.save(tmp_path / f"class/{name}.ipynb", "")

@@ -48,10 +48,6 @@ class Gradebook:
         writer.writerows([row[i] for i in layout.sent] for row in rows)
         return text.getvalue().encode("utf-8-sig" if sheet.has_byte_order_mark else "utf-8")
 
-    filled_in = upload
-    rows = property(lambda self: self._sheet.rows)
-    column = property(lambda self: self._layout.column)
-
 
 def read_gradebook(path: Path, title: str, column: str | None) -> Gradebook:
     try:

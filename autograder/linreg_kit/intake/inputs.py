@@ -34,7 +34,7 @@ def find_submissions(
     inputs: Iterable[Path],
     skip: frozenset[Path],
     gradebook: Gradebook | None = None,
-    notebook: str = "linear_regression.ipynb",
+    notebook: str = "",
 ) -> list[Submission]:
     """`skip` holds paths among the inputs that are not work. `notebook` is the starter's name."""
     paths = list(dict.fromkeys(Path(os.path.abspath(given)) for given in inputs))
