@@ -110,13 +110,12 @@ def _until_the_lesson(text: str, prompt: Prompt) -> str:
     # Below the prompt itself, the earlier lesson can only be a quotation or copied code.
     is_the_prompt = _without_prompt(text, prompt.text) != text
     lesson = prompt.after if is_the_prompt else prompt.before + prompt.after
-    headings, known = _HEADING.findall(lesson), phrases(lesson)
+    verbatim, known = set(_PARAGRAPH.findall(lesson)), phrases(lesson)
     for paragraph in _PARAGRAPH.finditer(text):
-        if paragraph[0].strip() in headings:
-            return text[: paragraph.start()]
-        own = phrases(paragraph[0])
-        if len(own) > 4 and len(own & known) > REWORDED * len(own):
-            return _without_last_section(text[: paragraph.start()], resumes)
+        own, above = phrases(paragraph[0]), slice(paragraph.start())
+        if paragraph[0] in verbatim or (len(own) > 4 and len(own & known) > REWORDED * len(own)):
+            is_heading = _HEADING.match(paragraph[0])
+            return text[above] if is_heading else _without_last_section(text[above], resumes)
     return text
 
 

@@ -50,25 +50,23 @@ def _guidance(prompt: Prompt, solved: str) -> dict[str, Any]:
 
 def _groups(prompt: Prompt, results: Sequence[Result], record: Record) -> list[dict[str, Any]]:
     """Identical answers are marked once, unless people have already given them different marks."""
-    identical: dict[str, list[Mark]] = defaultdict(list)
-    notes = {}
+    identical: dict[tuple[str, ...], list[Mark]] = defaultdict(list)
     for result in results:
         for written in result.written_answers:
             if written.question == prompt.question:
                 mark = record.of(result.student, WRITTEN + prompt.question)
-                identical[mark.work].append(mark)
-                notes[mark.work] = written.note
-    answers, groups = list(identical.values()), []
-    for position in like_with_like([marks[0].answer for marks in answers]):
-        marks = sorted(answers[position], key=lambda mark: mark.is_blank)
-        first, by_mark = marks[0], defaultdict(list)
+                # With a note, the text is not the whole answer, so equal texts prove nothing.
+                own = (result.student, result.file) if written.note else ("", "")
+                identical[(mark.work, written.note, *own)].append(mark)
+    answers, groups = list(identical.items()), []
+    for position in like_with_like([marks[0].answer for _, marks in answers]):
+        (work, note, _, file), marks = answers[position]
+        first, by_mark = min(marks, key=lambda mark: mark.is_blank), defaultdict(list)
         for mark in marks:
             given = first if mark.is_blank else mark
             by_mark[given.score, given.comment].append(_student(mark, record))
-        groups += [
-            {"text": first.answer, "note": notes[first.work], "work": first.work, "students": some}
-            for some in by_mark.values()
-        ]
+        shared = {"text": first.answer, "note": note, "work": work, "file": file}
+        groups += [{**shared, "students": students} for students in by_mark.values()]
     return groups
 
 

@@ -43,7 +43,6 @@ def report_page(
 ) -> bytes:
     totals = [result.total for result in results if result.total is not None]
     bins = Counter(min(int(total / out_of(settings) * BINS), BINS - 1) for total in totals)
-    width = out_of(settings) / BINS
     by_question: dict[str, list[QuestionResult]] = defaultdict(list)
     for result in results:
         for question in result.questions:
@@ -60,7 +59,7 @@ def report_page(
         scored=len(totals),
         mean=statistics.fmean(totals) if totals else None,
         median=statistics.median(totals) if totals else None,
-        bins=[(i * width, (i + 1) * width, bins[i]) for i in range(BINS)],
+        bins=[bins[i] for i in range(BINS)],
         pass_rates={name: _pass_rates(marks) for name, marks in by_question.items()},
         mistakes=_mistakes(results),
         written=_written_answers(results),

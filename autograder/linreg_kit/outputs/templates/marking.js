@@ -1,7 +1,7 @@
 // A student's mark is `filed`, as marks.csv had it, unless this browser holds a newer one, `mine`.
 const $ = id => document.getElementById(id);
 const NEARBY = 7, EARLIER = 5;
-let canStore = true, picked = -1;
+let canStore = true, picked = -1, reloading = null;
 
 function stored(key) {
   try { return JSON.parse(localStorage.getItem(`${folder} ${key}`)); } catch { canStore = false; }
@@ -124,7 +124,7 @@ function drawProgress() {
     const groups = one.groups.filter(inShare), done = count(groups.filter(group => isDone(group, one)));
     const open = () => Object.assign(view, { question: index, group: null });
     return button(open, { ariaCurrent: one === question() }, element("b", {}, `Question ${one.label}`),
-      ` ${done} of ${count(groups)} marked`, element("progress", { max: count(groups) || 1, value: done }));
+      `: ${done} of ${count(groups)} marked`, element("progress", { value: groups.length ? done / count(groups) : 1 }));
   }));
   const waiting = unsaved(), kept = canStore ? "This browser keeps them." : "This browser cannot keep them: save before you close it.";
   $("status").className = waiting ? "bad" : "soft";
@@ -142,7 +142,7 @@ function drawAnswer(group) {
   $("model").innerHTML = model || "The lesson gives none.";
   $("position").textContent = `Answer ${at + 1} of ${groups.length}` + (count([group]) > 1 ? ` · the same from ${count([group])} students` : "");
   $("answer").textContent = group.text;
-  $("who").textContent = view.names ? group.students.map(({ id, name }) => name ? `${name} (${id})` : id).join("; ") : "";
+  $("who").textContent = view.names ? group.students.map(({ id, name }) => name ? `${name} (${id})` : id).join("; ") + (group.note && `: ${group.file}`) : "";
   $("warning").textContent = `${group.note} ${changed ? "This answer has changed since it was marked. Enter lets the mark stand." : ""}`;
   $("rubric").replaceChildren(...rubric.map(({ html }, i) => button(() => toggle(i), { ariaPressed: met[i] },
     element("kbd", {}, i + 1), element("span", { innerHTML: html }), verdicts.length ? (met[i] ? "✓" : "✗") : "")));
@@ -166,11 +166,12 @@ function draw() {
 }
 
 function act(action) {
+  const before = view.group;
   action();
   picked = -1;
   document.activeElement.blur();
   draw();
-  $("answer").focus();
+  $("answer").focus({ preventScroll: view.group === before });
 }
 
 const toggle = item => item < question().rubric.length && judge((met, i) => i === item ? !met : met);
@@ -195,6 +196,7 @@ function inField(event, key) {
     draw();
   } else if (key === "escape" || (key === "enter" && !event.shiftKey && field.reportValidity())) {
     if (key === "enter" && picked >= 0) say(earlierComments()[picked]);
+    if (key === "escape" && field === $("find")) field.value = "";
     act(key === "enter" && field.closest("aside") ? nextUnmarked : () => {});
   } else return;
   event.preventDefault();
@@ -220,8 +222,10 @@ $("share").oninput = $("shares").oninput = () => {
   view.group = null;
   draw();
 };
-// Another tab has marked something.
-onstorage = ({ key }) => { if (key !== `${folder} view`) { load(); draw(); } };
+// Another tab has marked something, with one event for each student.
+onstorage = ({ key }) => {
+  if (key !== `${folder} view`) reloading ??= setTimeout(() => { reloading = null; load(); draw(); }, 100);
+};
 onbeforeunload = event => { if (!canStore && unsaved()) event.preventDefault(); };
 
 for (const group of questions.flatMap(one => one.groups)) {
