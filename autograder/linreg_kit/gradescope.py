@@ -5,7 +5,6 @@ import os
 import signal
 import sys
 import tempfile
-import textwrap
 import time
 from dataclasses import replace
 from datetime import timedelta
@@ -34,10 +33,17 @@ DEFAULT_TIMEOUT_SECONDS = 600
 ANSWERS_SHARE, GIVE_UP_SHARE = 0.75, 0.9
 METADATA, RESULTS = "submission_metadata.json", "results/results.json"
 PRIVATE = ("source", "submission", "results", METADATA)
-# The self-test's answers are defined under this, so only if a worker can use what students do.
-NEEDS_LIBRARIES = """\
-%time
-if True:
+# The self-test's cell. It spoils an answer unless a worker can use the libraries that students do.
+SELF_TEST = """\
+{answers}
+
+try:
+    import pandas, scipy.linalg, sklearn.linear_model, tqdm
+    pandas.Series([1, 2]).plot().figure.savefig("picture.png")
+    get_ipython().run_line_magic("time", "pass")
+except Exception as error:
+    def {first}(*args, cause=repr(error), **options):
+        raise RuntimeError(cause)
 """
 
 
@@ -50,6 +56,8 @@ def run(root: Path) -> None:
     # The platform recreates some of these for every run, so setup.sh cannot do this.
     for path in filter(Path.exists, (root / name for name in PRIVATE)):
         path.chmod(0o700 if path.is_dir() else 0o600)
+    # Workers become other users, who must be able to read the copy of the handouts.
+    os.umask(0o022)
     course = _course()
     result = _mark_in_time(root, course)
     late_by = _overdue(root)
@@ -153,8 +161,9 @@ def _written_test(written: WrittenAnswer) -> dict[str, str]:
 def self_test() -> None:
     """Take the reference through a whole run, so that a fault of ours fails the image's build."""
     course = _course()
-    answers = "\n\n".join(map(course.solution, course.settings.questions))
-    cell = {"cell_type": "code", "source": NEEDS_LIBRARIES + textwrap.indent(answers, "    ")}
+    names = list(course.settings.questions)
+    source = SELF_TEST.format(answers="\n\n".join(map(course.solution, names)), first=names[0])
+    cell = {"cell_type": "code", "source": source}
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [cell]}
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder).resolve()
