@@ -14,7 +14,7 @@ lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 # nbgrader brings Jupyter, which slows Otter's start-up, so it gets an environment of its own.
 benchmark: .venv/ready

@@ -161,8 +161,36 @@ def test_without_landlock_it_drops_to_another_user_or_refuses(gradescope):
         assert "an unprivileged user, seccomp" in gradescope.output
         assert document["score"] == 80
     else:
-        assert "cannot load Python's libraries" in document["tests"][-1]["output"]
+        assert "could read the reference" in document["tests"][-1]["output"]
         assert not kit.scores_in(document)
+
+
+def test_without_seccomp_and_limits_it_grades_safely_and_tells_staff(gradescope):
+    thieves = {
+        **kit.at_start("normal_equation", f"open('{gradescope.root}/source/tests/predict.py')"),
+        **kit.at_start("r2_score", f"open('{gradescope.root}/results/results.json', 'w')"),
+    }
+    prefix = [sys.executable, kit.ROOT / "tests/without_calls.py", "seccomp,limits"]
+    document = gradescope({"a.ipynb": kit.notebook(**thieves)}, prefix=prefix)
+    assert document["score"] == 65
+    assert "hidden" not in {test["visibility"] for test in document["tests"]}
+    assert "refused resource limits and seccomp" in gradescope.output
+    assert "use TCP" in gradescope.output
+
+
+def test_out_of_time_is_our_failure_and_not_a_zero(gradescope):
+    document = gradescope({"a.ipynb": kit.notebook()}, TIMEOUT_SECONDS="0.1")
+    assert "did not finish" in by_name(document)["No score"]["output"]
+    assert not kit.scores_in(document)
+
+
+def test_a_library_that_a_worker_cannot_use_fails_the_images_build(gradescope):
+    files = gradescope.root / "source/files"
+    surroundings = files / "linreg_kit/worker/surroundings.py"
+    kit.save(surroundings, surroundings.read_text() + "\nsys.modules['tqdm'] = None\n")
+    done = kit.run(sys.executable, *SELF_TEST, cwd=files, check=False)
+    assert done.returncode == 1
+    assert "does not earn full marks" in done.stderr and "import of tqdm halted" in done.stderr
 
 
 def test_the_late_policy_and_visibility_come_from_the_settings(gradescope):

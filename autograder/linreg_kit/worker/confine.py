@@ -3,20 +3,26 @@
 import errno
 import math
 import os
+import stat
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import psutil
 
 from ..wire import MB, Policy
+from . import seatbelt
 
 MAX_OPEN_FILES = 64
 # A worker that has outlived the grader ends by itself after this many answers' worth of CPU time.
 ORPHAN_ALLOWANCES = 50
 # Workers take user ids from here up, one each, so that none can open another's files.
 FIRST_USER_ID = 40_000
+# A container holds one submission, whose tests and results are safe even if it refuses these.
+EXPENDABLE = ("resource limits", "seccomp")
 
 # Everything else is refused: sockets, signals, new processes, chmod, tracing and shared memory.
 SYSTEM_CALLS = """
@@ -40,25 +46,35 @@ class Guards:
 
     def __init__(self, policy: Policy) -> None:
         self._guards: dict[str, Guard] = {}
+        # Any other guard that fails stops the worker, since the probe's verdict would not hold.
+        self._optional = set(EXPENDABLE if policy.confinement == "container" else ())
         if sys.platform != "win32":
             self._guards["resource limits"] = _resource_limits(policy)
         if policy.confinement == "none":
             return
         if sys.platform == "darwin":
-            self._guards["Seatbelt"] = _seatbelt(policy)
+            self._guards["Seatbelt"] = seatbelt.guard(policy.readable)
         if sys.platform == "linux":
             # A guard that cannot be had is left out here, and the probe then finds the gap.
             if landlock := _landlock(policy):
                 self._guards["Landlock"] = landlock
-            elif policy.confinement == "container" and os.geteuid() == 0:
-                self._guards["an unprivileged user"] = _drop_user
+                self._optional.add("an unprivileged user")
+            if policy.confinement == "container" and os.geteuid() == 0 and _others_can_import():
+                self._guards["an unprivileged user"] = partial(_drop_user, policy.limits.processes)
             with suppress(RuntimeError, OSError):
                 self._guards["seccomp"] = _seccomp()
 
     def apply(self, scratch: str) -> list[str]:
-        for guard in self._guards.values():
-            guard(scratch)
-        return list(self._guards)
+        in_force = []
+        for name, guard in self._guards.items():
+            try:
+                guard(scratch)
+                in_force.append(name)
+            # `setrlimit` reports a refusal as a ValueError.
+            except (OSError, ValueError):
+                if name not in self._optional:
+                    raise
+        return in_force
 
 
 def _resource_limits(policy: Policy) -> Guard:
@@ -74,9 +90,6 @@ def _resource_limits(policy: Policy) -> Guard:
         if sys.platform == "linux":
             in_use = psutil.Process().memory_info().vms
             limits[resource.RLIMIT_AS] = in_use + policy.limits.memory_mb * MB
-        elif policy.confinement != "none":
-            # macOS has no seccomp with which to refuse `fork`.
-            limits[resource.RLIMIT_NPROC] = 1
         for limit, value in limits.items():
             ceiling = resource.getrlimit(limit)[1]
             value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
@@ -134,7 +147,18 @@ def _inside(path: str, folders: Iterable[str]) -> bool:
     return any(path.startswith(folder + os.sep) for folder in folders)
 
 
-def _drop_user(scratch: str) -> None:
+def _others_can_import() -> bool:
+    """A Python under /root is of no use to another user."""
+    folders = (folder for file in (os.__file__, psutil.__file__) for folder in Path(file).parents)
+    return all(folder.stat().st_mode & stat.S_IXOTH for folder in folders)
+
+
+def _drop_user(processes: int, scratch: str) -> None:
+    import resource
+
+    # Without seccomp, only this stops processes that multiply faster than they can be counted.
+    with suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NPROC, (2 * processes, 2 * processes))
     user = FIRST_USER_ID + os.getpid() % 20_000
     os.chown(scratch, user, user)
     os.umask(0o077)
@@ -168,19 +192,3 @@ def _seccomp() -> Guard:
     # A filter cannot read this call's flags. Told that it does not exist, libc uses `clone`.
     rules.add_rule(seccomp.ERRNO(errno.ENOSYS), "clone3")
     return lambda scratch: rules.load()
-
-
-def _seatbelt(policy: Policy) -> Guard:
-    import nono_py as nono
-
-    def apply(scratch: str) -> None:
-        rights = nono.CapabilitySet()
-        for path in filter(os.path.exists, policy.readable):
-            allow = rights.allow_path if os.path.isdir(path) else rights.allow_file
-            allow(path, nono.AccessMode.READ)
-        rights.allow_file(os.devnull, nono.AccessMode.READ_WRITE)
-        rights.allow_path(scratch, nono.AccessMode.READ_WRITE)
-        rights.block_network()
-        nono.apply(rights)
-
-    return apply
