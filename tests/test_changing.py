@@ -109,12 +109,12 @@ def test_the_manuals_walk_from_a_wheel(tmp_path):
     )
     stock = kit.otter_run(root / "release/autograder.zip", solved, tmp_path / "stock-solved")
     assert di["score"] == sum(kit.scores_in(stock).values()) == 115
-    assert "scikit-learn on diabetes progression" in json.dumps(stock)
-    assert "California" not in json.dumps([stock, ana, di])
     assert (ana["score"], bo["tests"][-1]["extra_data"]["mistake"]) == (100, "sign-ignored")
     assert cy["tests"][1]["extra_data"]["mistake"] == "not-allowed"
     stock = kit.otter_run(root / "release/autograder.zip", slipped, tmp_path / "stock")
     assert kit.scores_in(stock) == pytest.approx(kit.scores_in(ana))
+    assert "scikit-learn on diabetes progression" in json.dumps(stock)
+    assert "California" not in json.dumps([stock, ana, di])
     assert read_tree(package) == untouched
 
     kit.save(
@@ -139,7 +139,6 @@ def test_a_notebook_handed_out_earlier_grades_under_new_prose_and_points(course,
         words in text
         for words in ("add 3.5 to", "; 1 point.)", "three sentences.)", "; 2.5 points.)")
     )
-    course.configure(written={})
     old = kit.save(tmp_path / "ana.ipynb", kit.notebook(gradient_descent=None))
     (result,) = linreg_kit.grade(old, tmp_path / "out", course=course.root).results
     assert (result.questions[-1].possible, result.total) == (40, 15)

@@ -24,7 +24,6 @@ PACKAGED = "packaged_course"
 # In a checkout, the course is the repository itself.
 DEFAULT = PACKAGE / PACKAGED if (PACKAGE / PACKAGED).is_dir() else PACKAGE.parents[1]
 
-NOTEBOOK = "linear_regression.ipynb"
 REFERENCE = "solutions/reference.py"
 LESSON = "solutions/lesson.md"
 FIGURES = "solutions/results.json"

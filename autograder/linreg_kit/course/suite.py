@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import runpy
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 from ..checks.question import Question
 from ..checks.stand_ins import Env
 from ..errors import KitError
-from .folder import Course
+from .folder import REFERENCE, Course
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def load_suite(course: Course) -> list[TestFile]:
                 module = importlib.import_module(name)
                 suite.append(_test_file(otter, name, points, vars(module)))
                 _refuse_circles(course, suite[-1])
-                _prove(suite[-1], dict(vars(importlib.import_module("reference"))))
+                # Run, and not imported: a module under site-packages would count as a library's.
+                _prove(suite[-1], runpy.run_path(str(course.root / REFERENCE)))
             except KitError as error:
                 raise KitError(f"{course.test_file(name)}: {error}") from None
             except Exception as error:
