@@ -7,6 +7,7 @@ trap 'rm -rf --one-file-system "$work"' EXIT
 
 # The course adds a package that has a dependency of its own, and a command.
 .venv/bin/linreg-kit init "$work/course" > /dev/null
+cp otter_config.json "$work/course/"
 mkdir "$work/course/autograder/gradescope"
 echo 'statsmodels' > "$work/course/autograder/gradescope/requirements.txt"
 echo 'touch /extra_setup_ran' > "$work/course/autograder/gradescope/extra_setup.sh"
