@@ -40,7 +40,7 @@ def deserved(id_, question):
 def handed_in(id_):
     """An answer says what it deserves. Those to question 3 come in four wordings only."""
     text = SLIP if id_ % 10 == 0 else SOLVED
-    for question, own in ((1, f"Take {id_}."), (2, f"Take {id_}."), (3, "")):
+    for question, own in ((1, f"Take {id_}."), (2, f"Take {id_ % 3}."), (3, "")):
         answer = (
             f"Worth {deserved(id_, question)}. {own}" if id_ % 5 or question != 2 else "Worth 0."
         )
@@ -155,7 +155,7 @@ def test_a_folder_of_format_1_knows_what_it_uploaded(tmp_path):
     book = (tmp_path / "graded/upload.csv").read_text().replace(",0.00", ",5.00")
     kit.save(tmp_path / "graded/upload.csv", book)
     marks = kit.save(tmp_path / "more.csv", "student,question,score\n1002,total,95")
-    linreg_kit.grade(tmp_path / "class", tmp_path / "graded")
+    linreg_kit.grade(kit.save(tmp_path / "other.ipynb", SOLVED), tmp_path / "graded")
     export = kit.save(tmp_path / "export.csv", book)
     grades = linreg_kit.grade(
         tmp_path / "class", tmp_path / "graded", gradebook=export, marks=marks

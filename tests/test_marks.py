@@ -170,6 +170,12 @@ def test_the_late_policy_needs_the_days(run):
     assert run(late, b="007,days_late,2\n007,total,95").total == 95
 
 
+def test_a_late_file_and_its_days_may_arrive_together(run):
+    run(a="007,written_1,0")
+    assert run(work("007", code="new"), b="007,days_late,1").status == "graded"
+    assert run(work("007", code="newer"), b="007,days_late,1").status == "review"
+
+
 @given(st.text('=+-@; a\t,"\n'))
 def test_text_runs_as_no_formula_and_comes_back(text):
     ((cell, _),) = csv.reader(io.StringIO(to_csv([[text, ""]]).decode(), newline=""))

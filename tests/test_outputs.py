@@ -93,7 +93,7 @@ def test_the_report_sorts_and_keeps_text_as_text(graded, tmp_path, page):
     assert (page.locator("img").count(), page.title()) == (0, "Linear regression: feedback")
     page.goto((tmp_path / "out/marking.html").as_uri())
     page.fill("#find", "onerror")
-    page.get_by_role("button", name="Names").click()
+    page.click("#names")
     assert ATTACK in page.inner_text("#who")
     assert page.inner_text("#answer") == SCRIPT
     assert (page.locator("img").count(), page.title()) == (0, "Linear regression: marking")

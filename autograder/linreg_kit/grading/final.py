@@ -57,7 +57,7 @@ def for_review(result: Result, note: str, provisional: bool = False) -> Result:
 
 def _with_marks(settings: Settings, result: Result, marks: Marks) -> Result:
     if result.total is None:
-        if any(mark.score is not None for q, mark in marks.items() if q != TOTAL):
+        if any(mark.score is not None for q, mark in marks.items() if q not in (TOTAL, DAYS_LATE)):
             return for_review(
                 result, f"{FILE_NAME} has scores, but with no work only `total` counts."
             )

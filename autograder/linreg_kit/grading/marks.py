@@ -35,7 +35,7 @@ def work_in(result: Result) -> dict[str, str]:
     }
     whole = digest(result.fingerprint, list(work.values()))
     work |= {one.name: digest(one.code or result.fingerprint) for one in result.questions}
-    return {**work, TOTAL: whole, DAYS_LATE: whole}
+    return {**work, TOTAL: whole, DAYS_LATE: whole} if work else {TOTAL: whole}
 
 
 @dataclass(frozen=True)
@@ -211,7 +211,9 @@ class Record:
                 work=work[question],
                 earlier_work="" if marked == work[question] else marked,
             )
-        self.memory.work.setdefault(result.student, {}).update(work)
+        # Days late are given with the late file, and a missing file was shown to nobody.
+        shown = {q: work[q] for q in work if q != DAYS_LATE and result.questions}
+        self.memory.work.setdefault(result.student, {}).update(shown)
         return dict(sorted(marks.items()))
 
     def to_csv(self) -> bytes:
