@@ -27,6 +27,11 @@ def samples(file="answers.toml"):
     return tomli.loads((ROOT / "tests" / file).read_text(encoding="utf-8"))["answer"]
 
 
+@cache
+def messy_samples():
+    return tomli.loads((ROOT / "tests/notebooks.toml").read_text(encoding="utf-8"))["notebook"]
+
+
 def sample(id_):
     answer = next(
         answer for answer in samples() + samples("more_answers.toml") if answer["id"] == id_

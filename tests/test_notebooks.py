@@ -1,14 +1,13 @@
 """Whole notebooks as students leave them: what passes there passes here."""
 
+import re
+
 import pytest
-import tomli
 
 import kit
 
-LABELLED = tomli.loads((kit.ROOT / "tests/notebooks.toml").read_text(encoding="utf-8"))["notebook"]
 
-
-@pytest.mark.parametrize("sample", LABELLED, ids=lambda sample: sample["id"])
+@pytest.mark.parametrize("sample", kit.messy_samples(), ids=lambda sample: sample["id"])
 def test_a_messy_notebook_gets_its_labelled_result(mark, sample):
     result = mark(kit.archive(kit.messy(sample)), "handed in.zip")
     if sample.get("may_review") and kit.lost(result):
@@ -18,3 +17,127 @@ def test_a_messy_notebook_gets_its_labelled_result(mark, sample):
         assert (sorted(kit.lost(result)), result.status) == (sample["loses"], "graded"), result
     banned = [q.name for q in result.questions if q.mistake == "banned-library"]
     assert banned == (sample["loses"] if sample.get("banned") else [])
+
+
+SLIP = kit.sample("predict-no-bias")
+PREDICT = kit.SOLUTIONS["predict"]
+
+
+def with_saved_pass(notebook, name):
+    cell = next(c for c in notebook["cells"] if "".join(c["source"]) == f'grader.check("{name}")')
+    shown = {"text/plain": [f"{name} passed. The public checks pass."]}
+    cell["outputs"] = [{"output_type": "execute_result", "data": shown, "metadata": {}}]
+    return notebook
+
+
+def test_a_saved_pass_earns_nothing_but_a_look(mark):
+    result = mark(with_saved_pass(kit.notebook(**SLIP), "predict"))
+    assert (result.total, result.status) == (90, "review")
+    assert "saved check shows a pass" in result.notes
+    assert mark(with_saved_pass(kit.notebook(**SLIP), "mse_loss")).status == "graded"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (kit.at_start("predict", "np.float_"), "other versions"),
+        ({"predict": f"from absent_2 import njit\n@njit\n{PREDICT}"}, "package absent_2"),
+        ({**SLIP, "after": [f"from google.colab import drive\n{PREDICT}"]}, "package google"),
+        ({**SLIP, "after": [f"open('/content/notes.txt')\n{PREDICT}"]}, "cannot run in the grader"),
+        ({**SLIP, "after": [f"import time; time.sleep(3)\n{PREDICT}"]}, "time limit of 1 second"),
+        (kit.at_start("predict", "while len(X) > 4000: pass"), "passes its public check"),
+    ],
+)
+def test_a_loss_that_may_be_the_graders_doing_is_marked_for_review(mark, changes, cause):
+    result = mark(kit.notebook(**changes), cpu_seconds=1)
+    assert (kit.lost(result), result.status) == (["predict"], "review")
+    assert cause in result.notes
+
+
+def test_feedback_names_the_definition_that_was_graded(mark):
+    notebook = kit.notebook(after=["\n" + SLIP["predict"]])
+    graded = mark(notebook).questions[0]
+    assert f"the one at cell {len(notebook['cells'])}, line 2" in graded.feedback
+    assert SLIP["predict"] in graded.code
+
+
+def test_an_errors_cause_survives_follow_through(mark):
+    short = "def mse_loss(X, y, w, b):\n    return np.mean((predict(X, w) - y) ** 2)"
+    graded = kit.question(mark(kit.notebook(mse_loss=short, **SLIP)), "mse_loss")
+    assert "missing 1 required positional argument: 'b'" in graded.feedback
+
+
+def test_a_students_own_exception_is_not_taken_for_a_limit(mark):
+    for name in ("Limit", "Timeout", "MemoryError"):
+        raising = kit.at_start("predict", f"class {name}(Exception): pass\nraise {name}('no')")
+        assert mark(kit.notebook(**raising)).questions[0].mistake == "own-test-failed"
+
+
+def test_a_file_written_by_a_cell_is_imported_and_put_right(mark):
+    module = f"%%writefile mine.py\nimport numpy as np\n{{}}\n{kit.SOLUTIONS['mse_loss']}"
+    for predict, total in ((PREDICT, 100), (SLIP["predict"], 90)):
+        answers = {"predict": "from mine import *", "mse_loss": None}
+        assert mark(kit.notebook([module.format(predict)], **answers)).total == total
+
+
+FIT = "def normal_equation(X, y):\n    t = np.linalg.lstsq(np.c_[X, np.ones(len(X))], y)[0]\n    "
+COMPARED = {
+    "normal_equation": [
+        FIT
+        + "np.testing.assert_allclose(t[:-1], LinearRegression().fit(X, y).coef_, 1e-5, 1e-8)\n    return t[:-1], t[-1]",
+        "from sklearn.utils import check_X_y\n"
+        + FIT.replace("t = ", "X, y = check_X_y(X, y)\n    t = ")
+        + "return t[:-1], t[-1]",
+    ],
+    "mse_loss": [
+        "import math\ndef mse_loss(X, y, w, b):\n    p = predict(X, w, b)\n    loss = np.mean((p - y) ** 2)\n"
+        "    assert math.isclose(loss, metrics.mean_squared_error(y, p))\n    return loss"
+    ],
+}
+
+
+@pytest.mark.parametrize(("name", "code"), [(n, c) for n in COMPARED for c in COMPARED[n]])
+def test_validating_with_a_banned_library_is_free(mark, name, code):
+    graded = kit.question(mark(kit.bare(PREDICT, code)), name)
+    assert (graded.feedback, graded.public_feedback) == ("", "")
+
+
+def test_data_from_a_banned_library_does_not_hide_the_true_mistake(mark):
+    cell = "from sklearn.datasets import load_diabetes\ny_all = load_diabetes().target\n"
+    cell += "def mse_loss(X, y, w, b):\n    return np.sum((X @ w + b - y) ** 2) / len(y_all)"
+    assert (
+        kit.question(mark(kit.notebook(mse_loss=cell)), "mse_loss").mistake == "notebook-variable"
+    )
+
+
+WEAKER = kit.notebook(**SLIP)
+
+
+@pytest.mark.parametrize(
+    ("files", "total", "status", "note"),
+    [
+        (
+            {"a.ipynb": kit.notebook(), "a_old.ipynb": WEAKER},
+            100,
+            "graded",
+            r"a.ipynb, and not \S+_old",
+        ),
+        (
+            {"a.ipynb": WEAKER, "b.ipynb": kit.notebook(gradient=None)},
+            90,
+            "review",
+            "b.ipynb earns less",
+        ),
+        ({"a.ipynb": kit.blank(), "b.ipynb": '{"cells": ['}, 0, "review", "b.ipynb: the file ends"),
+        (
+            {"a.ipynb": WEAKER, ".ipynb_checkpoints/a.ipynb": kit.notebook()},
+            100,
+            "review",
+            "automatic",
+        ),
+    ],
+)
+def test_the_best_copy_counts_and_is_named(mark, files, total, status, note):
+    result = mark(kit.archive(files), "s.zip")
+    assert (result.total, result.status) == (total, status)
+    assert re.search(note, result.notes)

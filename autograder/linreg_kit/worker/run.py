@@ -38,8 +38,8 @@ class Run:
         self.definitions: dict[str, Definition] = {}
         # For a name whose latest statement did not run: why not.
         self._setbacks: dict[str, Error] = {}
-        # Names bound by the student's statements that ran, which salvage leaves alone.
-        self._held: set[str] = set()
+        # Names bound by statements that ran, which salvage leaves alone.
+        self._held = set(env)
         self._too_early: list[tuple[Statement, Error]] = []
         self._stubs: list[Any] = []
         self._folder = os.getcwd()
@@ -115,12 +115,13 @@ class Run:
         before = {name: self.env.get(name, _UNBOUND) for name in statement.binds}
         error = self._attempt(statement, self._flags)
         changed = {name for name, old in before.items() if self.env.get(name, _UNBOUND) is not old}
+        bound = changed if error else statement.binds & self.env.keys()
         if self._is_stub(statement):
             self._stubs += [self.env.get(name) for name in statement.binds]
         else:
-            self._held |= changed - set(self._load.questions)
+            self._held |= bound - set(self._load.questions)
             self._held |= self._note_definitions(statement)
-        for name in changed:
+        for name in bound:
             self._setbacks.pop(name, None)
         if self._may_disturb(statement, {name: before[name] for name in changed}):
             self._disturbed = self._turn
@@ -152,13 +153,17 @@ class Run:
         held = {name: self.env[name] for name in self._held if name in self.env}
         if isinstance(statement.node, DEFINITIONS + IMPORTS):
             held = {name: v for name, v in held.items() if callable(v) or type(v) is ModuleType}
-        kept = statement.binds & (held.keys() | (self._held & self.definitions.keys()))
+        unshadowed = vars(builtins).keys() - self.env.keys()
+        kept = statement.binds & {*held, *unshadowed, *self._held.intersection(self.definitions)}
         self._set_back(statement, kept, cause)
         if statement.binds <= kept:
             return
         # Annotations are left unevaluated, so the names in them need not exist.
         error = self._attempt(statement, self._flags | _LAZY_ANNOTATIONS)
+        # A star import does not say in advance what it will replace.
         self.env.update(held)
+        for name in unshadowed & self.env.keys():
+            del self.env[name]
         self._disturbed = self._turn
         self._note_definitions(statement, leave=self._held)
         for name in statement.binds - kept:
