@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -234,7 +235,7 @@ def _rows(path: Path, source: str, to_mark: Callable[[dict[str, str], str], Mark
         header, *table = read_sheet(path, errors="replace").rows
     except KitError as error:
         raise KitError(f"{path}: {error}") from None
-    header = [cell.casefold() for cell in header]
+    header = [cell.casefold().replace("comments", "comment") for cell in header]
     if any(header.count(column) != 1 for column in ("student", "question", "score")):
         raise KitError(f"{path} must have one column each named student, question and score.")
     rows = []
@@ -252,7 +253,9 @@ def _rows(path: Path, source: str, to_mark: Callable[[dict[str, str], str], Mark
 
 def _loose(student: str) -> str:
     """Spreadsheets drop an id's leading zeros, and may give it decimals."""
-    return re.sub(r"^0+(?=\d)|(?<=\d)[.,]0+$", "", student.strip().casefold())
+    return re.sub(
+        r"^0+(?=\d)|(?<=\d)[.,]0+$", "", unicodedata.normalize("NFC", student).strip().casefold()
+    )
 
 
 def _source(path: Path, out: Path | None) -> str:
