@@ -133,6 +133,35 @@ def test_two_assistants_mark_a_class(course, page, tmp_path):
     assert '=See "scale", é' in page.inner_text("body")
 
 
+def test_the_page_keeps_marks_and_asks_again_about_changed_work(course, page, tmp_path):
+    def run(answer, *marks):
+        kit.save(tmp_path / "ana.ipynb", SOLVED.replace(PLACEHOLDER, answer, 1))
+        grades = linreg_kit.grade(tmp_path / "ana.ipynb", tmp_path, course=course.root, marks=marks)
+        return grades.results[0].status, grades.results[0].total
+
+    def in_a_new_tab(*keys):
+        with browser.new_page() as tab:
+            tab.goto((tmp_path / "marking.html").as_uri())
+            warning = tab.inner_text("#warning")
+            for key in keys:
+                tab.keyboard.press(key)
+            return warning
+
+    def saved():
+        with browser.new_page() as tab, tab.expect_download() as download:
+            tab.goto((tmp_path / "marking.html").as_uri())
+            tab.keyboard.press("s")
+            return shutil.copy(download.value.path(), tmp_path / "saved.csv")
+
+    browser = page.context.browser.new_context()
+    course.configure(written={"1": 3})
+    assert run("First") == ("unmarked", 100)
+    in_a_new_tab(*"p2.5")
+    assert run("Second", saved()) == ("review", 102.5)
+    assert "has changed" in in_a_new_tab("Enter")
+    assert run("Second", saved()) == ("graded", 102.5)
+
+
 def test_an_upload_undoes_no_grade_that_a_person_set(tmp_path):
     def run(text, existing, **options):
         for id_ in (1, 2, 3):
@@ -163,6 +192,16 @@ def test_a_folder_of_format_1_knows_what_it_uploaded(tmp_path):
     assert statuses(grades)[1003] == "review"
     rows = list(csv.reader(io.StringIO((tmp_path / "graded/upload.csv").read_text())))[2:]
     assert {row[1]: row[-1] for row in rows} == {"1001": "20.00", "1002": "19.00"}
+
+
+def test_gradescopes_export_gets_the_penalty_that_gradescope_gave(course, tmp_path):
+    course.configure(late_policy={"percent_per_day": 10})
+    results = {"extra_data": {"overdue_seconds": 30 * 3600}}
+    index = {"submission_1": {":submitters": [{":sid": "7"}], ":results": results}}
+    files = {"submission_metadata.yml": index, "submission_1/lab.ipynb": SOLVED}
+    export = kit.save(tmp_path / "export.zip", kit.archive(files))
+    (result,) = linreg_kit.grade(export, course=course.root).results
+    assert (result.status, result.late, result.total) == ("graded", True, 80)
 
 
 def test_an_emailed_file_leaves_no_stale_feedback(tmp_path):

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..course.settings import Settings
-from ..grading.results import QuestionResult, Result
-from ..grading.results import number as number
+from ..grading.results import QuestionResult, Result, number
 from ..intake.written import WrittenAnswer
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one too.

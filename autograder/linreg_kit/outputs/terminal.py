@@ -1,5 +1,6 @@
 """Results as text for a terminal."""
 
+import re
 import statistics
 import textwrap
 from collections import Counter
@@ -15,7 +16,7 @@ WIDTH = 100
 
 def _harmless(lines: list[str]) -> str:
     """Students' text must not be able to move the cursor or recolour the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else "?" for c in "\n".join(lines))
+    return re.sub(r"(?!\n)[\x00-\x1f\x7f-\x9f]", "?", "\n".join(lines))
 
 
 def _indented(text: str, indent: str = "  ") -> list[str]:
