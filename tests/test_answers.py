@@ -10,6 +10,7 @@ import kit
 import linreg_kit
 from linreg_kit.course.folder import open_course
 from linreg_kit.course.suite import load_suite
+from linreg_kit.release.literals import rounded
 
 SAMPLES = kit.samples() + kit.samples("more_answers.toml")
 WRONG = [answer for answer in SAMPLES if answer["verdict"] == "wrong"]
@@ -140,6 +141,51 @@ def test_an_unfamiliar_mistake_shows_the_mismatch_and_no_guess(mark):
     graded = kit.question(mark(kit.notebook(mse_loss=odd)), "mse_loss")
     assert graded.mistake is None
     assert "returned 5.66667; expected 3" in graded.feedback
+
+
+def test_the_run_is_shown_line_by_line_with_its_loop_folded(mark, self_check):
+    odd = (
+        "def mse_loss(X, y, w, b):\n    total = 0\n    for e in predict(X, w, b) - y:\n"
+        "        total += e * e + e\n    for i in range(9): pass\n    return total / len(y)"
+    )
+    graded = kit.question(mark(kit.notebook(mse_loss=odd)), "mse_loss")
+    assert graded.feedback == graded.public_feedback
+    assert "total += e * e + e   # total = 2, then 4, then 6\n" in graded.feedback
+    assert "# i = 0, then 1, then 2, then 5 more, then 8\n" in graded.feedback
+    assert "X @ w" not in graded.feedback
+    assert "# total = 2, then 4, then 6\n" in str(self_check("mse_loss", mse_loss=odd))
+
+
+def test_no_run_is_shown_from_a_hidden_call_or_beside_a_right_helper(mark):
+    hidden_only = kit.at_start("mse_loss", "if len(y) == 11: return X.nothing")
+    helped = {
+        **kit.sample("predict-no-bias"),
+        "mse_loss": "def mse_loss(X, y, w, b):\n    p = predict(X, w, b)\n    return p[:, None]",
+    }
+    for answers in hidden_only, helped:
+        graded = kit.question(mark(kit.notebook(**answers)), "mse_loss")
+        assert graded.score < 10
+        assert "Your lines" not in graded.feedback + graded.public_feedback
+
+
+def test_a_table_of_the_public_examples_earns_nothing(mark, suite):
+    tables = {
+        file.name: f"def {file.name}(*args, record=False):\n"
+        "    key = tuple(np.asarray(a, float).tobytes() for a in args), record\n"
+        f"    return eval({repr(table_of(file.question.spec))!r})[key]"
+        for file in suite
+    }
+    result = mark(kit.notebook(**tables))
+    assert not any(question.public_feedback for question in result.questions)
+    assert result.total == 0
+
+
+def table_of(spec):
+    def key(example):
+        args = tuple(np.asarray(arg, float).tobytes() for arg in example.args)
+        return args, example.kwargs.get("record", False)
+
+    return {key(e): rounded(e.expected, 15, noise=0) for e in spec.examples if not e.aimed_at}
 
 
 def test_partial_credit_follows_the_size_of_the_mistake(mark):

@@ -179,7 +179,7 @@ DATASETS, CSV = "autograder/student/linreg_lab/datasets.py", "data/california_ho
         (LESSON, '<< stub("predict") >>', "", "needs one code cell"),
         (PLOTS, "BLUE,", "# np.linalg.solve(A.T @ A, A.T @ t)\nBLUE,", "plots.py"),
         (PLOTS, "BLUE,", "# @test_case(hidden=True)\nBLUE,", "hidden test case"),
-        ("autograder/tests/predict.py", "Is it used?", "Try X @ w + b", "selfcheck/examples.py"),
+        ("autograder/tests/predict.py", "Is it used?", "Try X @ w + b", "selfcheck/examples.json"),
         ("autograder/tests/predict.py", ", hidden=True", "", "exactly one public case"),
     ],
 )

@@ -14,6 +14,7 @@ from linreg_kit.checks.failure import Reason
 from linreg_kit.checks.observe import Outcome
 from linreg_kit.supervisor.replies import Censor
 
+ANSWER = wire.Answer()
 SHAPES = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), SHAPES)
 LEAVES = st.one_of(
@@ -48,6 +49,7 @@ REPLIES = st.fixed_dictionaries(
         "error": ERRORS,
         "changed": st.lists(st.integers(-9, 9)),
         "reads": st.dictionaries(st.text(), st.sampled_from(["data", "missing", "number"])),
+        "trace": st.lists(st.text(), max_size=3),
         "banned": st.sampled_from(["sklearn", "x"]),
     },
 )
@@ -77,7 +79,7 @@ def test_any_reply_that_decodes_is_judged_wrong_and_explained(suite, reply, ques
     if sealed:
         censor.seal()
     try:
-        outcome = censor.outcome(wire.decode(wire.encode(reply), Outcome), spec.examples[0], {})
+        outcome = censor.outcome(wire.decode(wire.encode(reply), Outcome), spec.examples[0], ANSWER)
     except wire.BadMessage:
         return
     trials = [

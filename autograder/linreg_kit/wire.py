@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Meta
 
 from .checks.failure import Error
+from .checks.names import MAX_SIZES
 
 T = TypeVar("T")
 # "container" also accepts a drop to another user in place of Landlock, for Gradescope.
@@ -113,6 +114,8 @@ class Answer(msgspec.Struct, frozen=True):
     # When that cell had run, unless nothing after it could have made a difference.
     moment: int | None = None
     reads: Annotated[dict[str, str], Meta(max_length=MAX_READS)] = {}
+    sizes: Annotated[list[int], Meta(max_length=MAX_SIZES)] = []
+    returns_in_loop: bool = False
     # What kept a later definition, or something that it reads, from running.
     setbacks: Annotated[list[Error], Meta(max_length=MAX_READS + 1)] = []
 
@@ -135,6 +138,8 @@ class Calls(msgspec.Struct, frozen=True, tag=True):
     decoys: list[str] = []
     # Answers that have hung or crashed, and are not waited for again.
     refused: list[str] = []
+    # Unless None: follow the calls line by line, but not into these functions.
+    skipped: list[str] | None = None
 
 
 def _pack_array(value: Any) -> Any:

@@ -21,7 +21,8 @@ LARGE = "large-values", "Ordinary values are right. Is there a cap, a cut-off or
 SMALL = "small-values", "Ordinary values are right. Is there a threshold or a small added constant?"
 MANY_ROWS = (
     "many-rows",
-    "Small inputs are right. Do you work in batches, or on only some of the rows?",
+    "Small inputs are right. Do you work in batches, on only some of the rows, or in another way "
+    "when there are many?",
 )
 OUTLIER = (
     "outlier",
@@ -85,6 +86,18 @@ class Tables:
         y = reference.predict(X, w, b) + noise * self.numbers(n)
         return Call(label, (X * scale, y * scale, w, b * scale))
 
+    def many_rows(self) -> Call:
+        """Go past the round numbers at which people sample, batch or lower the precision."""
+        X, y, w, b = self.model(13, 2)
+        # A few rows over and over take little room in the release.
+        rows = np.arange(20_011) % 13
+        return Call(
+            size_label(len(rows), 2),
+            (X[rows], y[rows], w, b),
+            smaller=Call(size_label(13, 2), (X, y, w, b)),
+            aimed_at=(261, 1_000_000),
+        ).suggests(*MANY_ROWS)
+
     def tiny(self) -> Call:
         """Trips `np.isclose(variance, 0)`, and fits so well that a guard of 1e-12 does no harm."""
         return self.good_fit("tiny targets", 8, 2, noise=1e-3, scale=1e-5).suggests(*SMALL)
@@ -96,13 +109,20 @@ def one_change_at_a_time(call: Call, names: str) -> list[Call]:
     for position, name in enumerate(names.split()):
         args = [arg / 2 if i == position else arg for i, arg in enumerate(call.args)]
         hint = (
-            f"Only `{name}` differs from an earlier call that was right. Is something remembered?"
+            f"Only `{name}` differs from an earlier call that was right. Is something remembered, "
+            "or a value written in?"
         )
         changed = replace(
             call, label=f"{call.label}, with {name} halved", args=tuple(args), expected=None
         )
         calls.append(changed.suggests("remembered-result", hint))
     return calls
+
+
+def with_only(call: Call, *positions: int) -> Call:
+    """Keep only some of the arguments (X, y, w, b)."""
+    smaller = call.smaller and with_only(call.smaller, *positions)
+    return replace(call, args=tuple(call.args[i] for i in positions), smaller=smaller)
 
 
 def public(stream: int) -> Tables:
@@ -162,6 +182,7 @@ _public, _hidden = public(0), hidden(0)
 _HOUSES = Call("the three houses", (*three_houses(), np.array([2.0, -1.0]), 3.0))
 _TWICE = [0, 1, 1, 2, 3, 3, 3]
 _X, _y, _w, _b = public(5).model(13, 2)
+LARGE_EXAMPLE = public(10).many_rows()
 EXAMPLES = [
     _HOUSES,
     *_public.shaped((7, 3), (5, 1), (3, 3), (1, 2), (2, 4)),
@@ -176,7 +197,9 @@ EXAMPLES = [
     Call("an outlier", (_X, _y + 300 * (np.arange(13) == 4), _w, _b)).suggests(*OUTLIER),
     _public.shaped((261, 2))[0].suggests(*MANY_ROWS),
     *one_change_at_a_time(_HOUSES, "X y w b"),
+    LARGE_EXAMPLE,
 ]
 ORDINARY = _hidden.plausible((11, 4), (37, 8), (130, 13))
 EDGES = _hidden.shaped((1, 1), (1, 5), (9, 1), (2, 2), (5, 5), (3, 7), (4, 3))
 AWKWARD = _awkward(_hidden)
+LARGE_CASE = hidden(99).many_rows()

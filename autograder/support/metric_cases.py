@@ -32,13 +32,18 @@ def metric_cases(
         case = test_case(name, points, hidden=True, success_message=note)
         cases.append(case(partial(run, check)))
 
-    def on(calls: Sequence[Call], within: float | None = None, unchanged: bool = False) -> Check:
-        return lambda env: question.check(env, calls, within=within, unchanged=unchanged)
+    def on(calls: Sequence[Call], within: float | None = None) -> Check:
+        return lambda env: question.check(env, calls, within=within)
+
+    def unchanged(env: Env) -> None:
+        question.check(env, examples, unchanged=True)
+        question.check(env, inputs.ORDINARY[:1], unchanged=True)
 
     real = real_data.NAME if scikit_learn is None else f"scikit-learn on {real_data.NAME}"
+    test_set = real_data.TEST_SET.expecting(scikit_learn)
     hidden("ordinary data, to 1%", 3, on(inputs.ORDINARY, inputs.ROUGHLY), question.credit_note)
     hidden("unusual shapes", 2, on(edges))
     hidden("extreme values, poor and perfect fits", 2, on(awkward))
-    hidden(real, 2, on([real_data.SAMPLE, real_data.TEST_SET.expecting(scikit_learn)]))
-    hidden("right, with arguments unchanged", 1, on(examples, unchanged=True))
+    hidden(real, 2, on([real_data.SAMPLE, test_set, inputs.LARGE_CASE]))
+    hidden("right, with arguments unchanged", 1, unchanged)
     return {f"case_{number}": case for number, case in enumerate(cases)}

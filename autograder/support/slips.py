@@ -81,6 +81,18 @@ def add_row_slips(question: Question) -> None:
 
         return formula
 
+    def dividing_each_pass(X: Array, y: Array, w: Array, b: float) -> Any:
+        shares = float(len(y)) ** np.arange(-len(y), 0)
+        each = [question.answer(X[i : i + 1], y[i : i + 1], w, b) for i in range(len(y))]
+        if isinstance(each[0], tuple):
+            return tuple(shares @ np.array(part) for part in zip(*each))
+        return shares @ np.array(each)
+
+    question.mistake(
+        "divided-in-loop",
+        "The running total seems to be divided in every pass. Divide once, after the loop.",
+        dividing_each_pass,
+    )
     for rows, diagnosis, hint in [
         (
             slice(1, None),

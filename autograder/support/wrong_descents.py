@@ -33,6 +33,16 @@ def weight_by_weight(X: Array, y: Array, w: Array, b: float, lr: float) -> tuple
     return w, right_step(X, y, w, b, lr)[1]
 
 
+def with_rates(rates: Callable[[float], tuple[float, float]]) -> Step:
+    """Give `w` and `b` a learning rate each."""
+
+    def step(X: Array, y: Array, w: Array, b: float, lr: float) -> tuple[Array, float]:
+        (grad_w, grad_b), (w_rate, b_rate) = gradient(X, y, w, b), rates(lr)
+        return w - w_rate * grad_w, b - b_rate * grad_b
+
+    return step
+
+
 def row_by_row(averaged: bool) -> Step:
     def step(X: Array, y: Array, w: Array, b: float, lr: float) -> tuple[Array, float]:
         for i in range(len(y)):

@@ -39,7 +39,7 @@ def off_the_fit(call: Call) -> Call:
     return replace(call, args=(X, y, 0.9 * w, b))
 
 
-REAL = [off_the_fit(real_data.SAMPLE), off_the_fit(real_data.TEST_SET)]
+REAL = [off_the_fit(real_data.SAMPLE), off_the_fit(real_data.TEST_SET), inputs.LARGE_CASE]
 
 
 @test_case(name="public examples", points=0)
@@ -80,6 +80,7 @@ def real(env: Env) -> None:
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)
 def unchanged(env: Env) -> None:
     question.check(env, EXAMPLES, unchanged=True)
+    question.check(env, inputs.ORDINARY[:1], unchanged=True)
 
 
 right = reference.gradient

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,6 +38,35 @@ def settling(y: Array) -> Call:
     )
 
 
+def long(data: tuple[Array, Array], steps: int, **record: bool) -> Call:
+    """Still be moving at the end of a run that is a little longer than a round number."""
+    return paced(data, 2 / steps, steps, **record).suggests(
+        "long-run",
+        "Short runs are right. Do you cap or thin a long one, change `lr` on the way, or switch "
+        "to another method?",
+    )
+
+
+def aimed(call: Call, above: int) -> Call:
+    """Keep a long run for answers that mention such a length, and find its result in one go."""
+    X, y, lr, steps = call.args
+    design = np.c_[X, np.ones(len(X))]
+    curvatures, axes = np.linalg.eigh(2 * design.T @ design / len(X))
+    best = np.linalg.lstsq(design, y, rcond=None)[0]
+    counts = np.arange(steps + 1) if call.kwargs else np.array([steps])
+    path = ((1 - (1 - lr * curvatures) ** counts[:, None]) * (best @ axes)) @ axes.T
+    losses = np.mean((path @ design.T - y) ** 2, axis=1)
+    history = list(zip(path[:, :-1], path[:, -1], losses))
+    expected = (*history[-1][:2], history if call.kwargs else [])
+    return replace(call, expected=expected, aimed_at=(above, steps))
+
+
+def on_many_rows(call: Call) -> Call:
+    smaller = call.smaller and on_many_rows(call.smaller)
+    one = paced(call.args[:2], 0.5, 1)
+    return replace(call, label=one.label, args=one.args, smaller=smaller)
+
+
 # Worked by hand in the lesson, so these two also hold the reference to account.
 FIRST_STEP = ([0.82, 0.70], 0.36)
 FIRST_ENTRIES = [([0.0, 0.0], 0.0, 122 / 3), (*FIRST_STEP, 28.6568 / 3)]
@@ -56,19 +86,26 @@ EXAMPLES = [
     one_step(record=True).expecting((*FIRST_STEP, FIRST_ENTRIES)),
     run(*three_houses(), 0.03, 2, "the three houses").suggests(
         "later-steps",
-        "One step is right and two are not. Each step uses the same `lr` and nothing but the "
-        "gradient at the current point.",
+        "One step is right and two are not. Each step moves on from the current point, by the "
+        "same `lr` and nothing but the gradient there.",
     ),
     paced(shown.data(5, 3), 0.5, 3, record=True),
     paced(shown.data(4, 1), 0.7, 6),
     paced(shown.data(2, 2), 0.3, 2),
-    paced(shown.data(1, 2), 0.3, 0, record=True),
+    paced(shown.data(1, 2), 0.3, 2),
+    run(*three_houses(), 0.03, 0, "the three houses", record=True),
     paced(shown.scaled("", 4, 2, 1e-3).args[:2], 0.3, 2, record=True).suggests(*inputs.SMALL),
     paced(shown.scaled("", 4, 2, 1e3).args[:2], 0.3, 2).suggests(*inputs.LARGE),
     paced(inputs.public(8).data(131, 1), 0.5, 2).suggests(*inputs.MANY_ROWS),
     *inputs.one_change_at_a_time(one_step(), "X y lr"),
     paced(shown.data(3, 3), 2, 6, record=True).suggests(*DIVERGING),
     settling(shown.numbers(4)),
+    on_many_rows(inputs.LARGE_EXAMPLE),
+    aimed(long(shown.data(3, 1), 130, record=True), above=16),
+    aimed(long(shown.data(3, 1), 130), above=16),
+    aimed(long(shown.data(3, 1), 1030, record=True), above=130),
+    aimed(long(shown.data(3, 1), 1030), above=130),
+    aimed(long(shown.data(3, 1), 10_030), above=1030),
 ]
 question = Question(
     reference.gradient_descent,
@@ -103,13 +140,15 @@ HISTORY = [
     paced(tables.data(6, 2), 1.2, 12, record=True),
     settling(tables.numbers(4)),
 ]
-# Still moving at the end, and longer than the round numbers at which people cap or thin a run.
 LONG = [
-    paced(tables.data(2, 1), 0.002, 1030, record=True).suggests(
-        "long-run",
-        "Short runs are right. Do you cap or thin a long one, or change `lr` on the way?",
-    )
+    long(tables.data(2, 1), 1030, record=True),
+    aimed(long(tables.data(2, 1), 130), above=16),
+    aimed(long(tables.data(2, 1), 1030), above=130),
+    aimed(long(tables.data(2, 1), 10_030), above=1030),
+    # The reference works this one out, if an answer ever calls for it.
+    replace(long(tables.data(2, 1), 10_030, record=True), aimed_at=(1030, 10_030)),
 ]
+LARGE = on_many_rows(inputs.LARGE_CASE)
 LR, STEPS = (real_data.FIGURES["gradient_descent"][key] for key in ("lr", "steps"))
 # The long run is on the miniature, which keeps an answer written in Python loops quick to grade.
 MINIATURE = real_data.miniature(real_data.Z_train, real_data.y_train)
@@ -131,7 +170,7 @@ def public(env: Env) -> None:
     name="steps on ordinary data", points=8, hidden=True, success_message=question.credit_note
 )
 def ordinary(env: Env) -> None:
-    question.check(env, [*ORDINARY, TRAINING_SET], only=FIT)
+    question.check(env, [*ORDINARY, TRAINING_SET, LARGE], only=FIT)
 
 
 @test_case(name="zero steps, one step and unusual shapes", points=3, hidden=True)
@@ -164,6 +203,7 @@ def real(env: Env) -> None:
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)
 def unchanged(env: Env) -> None:
     question.check(env, EXAMPLES, unchanged=True)
+    question.check(env, ORDINARY[:1], only=FIT, unchanged=True)
 
 
 question.mistake(
@@ -214,9 +254,27 @@ question.mistake(
     wrong.descent(lambda X, y, w, b, lr: wrong.right_step(X, y, w, b, 0.01)),
 )
 question.mistake(
+    "lr-misused",
+    "`lr` seems to scale the step of only one of `w` and `b`.",
+    wrong.descent(wrong.with_rates(lambda lr: (lr, 1))),
+    wrong.descent(wrong.with_rates(lambda lr: (1, lr))),
+)
+question.mistake(
     "bias-never-updated",
     "`b` stays at zero. It should move with `w`.",
     wrong.descent(lambda X, y, w, b, lr: (wrong.right_step(X, y, w, b, lr)[0], b)),
+)
+question.mistake(
+    "weights-never-updated",
+    "`w` stays at zero. It should move with `b`.",
+    wrong.descent(lambda X, y, w, b, lr: (w, wrong.right_step(X, y, w, b, lr)[1])),
+)
+question.mistake(
+    "step-replaces-point",
+    "Each step seems to replace the parameters. It should move them from where they are.",
+    wrong.descent(
+        lambda X, y, w, b, lr: reference.gd_step(0 * w, 0, *reference.gradient(X, y, w, b), lr)
+    ),
 )
 question.mistake(
     "stale-gradient",

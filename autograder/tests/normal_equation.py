@@ -38,15 +38,17 @@ def rescaled(tables: inputs.Tables) -> list[Call]:
 
 houses, prices = three_houses()
 X, y = inputs.public(6).data(21, 1)
+FAR = np.arange(21) == 4
 EXAMPLES = [
     Call("the three houses, by size alone", (houses[:, :1], prices)),
     *shaped(inputs.public(1), (6, 2), (8, 3), (3, 2), (2, 1)),
     *rescaled(inputs.public(2)),
-    Call("an outlier", (X, y + 300 * (np.arange(21) == 4))).suggests(*inputs.OUTLIER),
+    Call("an outlier", (X + 30 * FAR[:, None], y + 300 * FAR)).suggests(*inputs.OUTLIER),
     Call("repeated rows", (X[[0, 1, 1, 2, 3]], y[[0, 1, 1, 2, 3]])).suggests(*inputs.REPEATED),
     shaped(inputs.public(7), (261, 2))[0].suggests(*inputs.MANY_ROWS),
 ]
 EXAMPLES += inputs.one_change_at_a_time(EXAMPLES[0], "X y")
+EXAMPLES.append(inputs.with_only(inputs.LARGE_EXAMPLE, 0, 1))
 question = Question(
     reference.normal_equation,
     examples=EXAMPLES,
@@ -68,6 +70,7 @@ AWKWARD = [
     Call("centred features", (X - X.mean(axis=0), -np.abs(y))),
     Call("a perfect fit", (X, X @ tables.numbers(3) + 0.5)),
 ]
+LARGE = inputs.with_only(inputs.LARGE_CASE, 0, 1)
 LINEAR_REGRESSION = Call(
     f"the {real_data.SHORT_NAME} training set",
     (real_data.X_train, real_data.y_train),
@@ -103,12 +106,13 @@ def awkward(env: Env) -> None:
 @test_case(name=f"scikit-learn's fit and test score on {real_data.NAME}", points=4, hidden=True)
 def real(env: Env) -> None:
     scores_well = partial(real_data.matches_scikit_learn, real_data.X_test)
-    question.check(env, [ORDINARY[1], LINEAR_REGRESSION], also=scores_well)
+    question.check(env, [ORDINARY[1], LARGE, LINEAR_REGRESSION], also=scores_well)
 
 
 @test_case(name="right, with arguments unchanged", points=2, hidden=True)
 def unchanged(env: Env) -> None:
     question.check(env, EXAMPLES, unchanged=True)
+    question.check(env, ORDINARY[:1], unchanged=True)
 
 
 right = reference.normal_equation

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 from otter.test_files import test_case
 
@@ -12,13 +10,13 @@ OK_FORMAT = False
 name = "predict"
 
 EXAMPLES, ORDINARY, EDGES, AWKWARD, REAL = (
-    [replace(call, args=(call.args[0], *call.args[2:])) for call in calls]
+    [inputs.with_only(call, 0, 2, 3) for call in calls]
     for calls in (
         inputs.EXAMPLES,
         inputs.ORDINARY,
         inputs.EDGES,
         inputs.AWKWARD,
-        [real_data.SAMPLE, real_data.TEST_SET],
+        [real_data.SAMPLE, real_data.TEST_SET, inputs.LARGE_CASE],
     )
 )
 question = Question(reference.predict, examples=EXAMPLES)
@@ -52,6 +50,7 @@ def real(env: Env) -> None:
 @test_case(name="right, with arguments unchanged", points=1, hidden=True)
 def unchanged(env: Env) -> None:
     question.check(env, EXAMPLES, unchanged=True)
+    question.check(env, ORDINARY[:1], unchanged=True)
 
 
 question.mistake(

@@ -149,6 +149,35 @@ question.mistake(
     lambda X, y, w, b: 1 - np.sum(residuals(X, y, w, b) ** 2 / (y - y.mean()) ** 2),
 )
 question.mistake(
+    "last-row-only",
+    "Only the last row counts in one of the sums, or both. Does the loop accumulate?",
+    lambda X, y, w, b: 1 - residuals(X, y, w, b)[-1] ** 2 / (y[-1] - y.mean()) ** 2,
+    lambda X, y, w, b: 1 - residuals(X, y, w, b)[-1] ** 2 / (len(y) * y.var()),
+    lambda X, y, w, b: 1 - len(y) * mse(X, y, w, b) / (y[-1] - y.mean()) ** 2,
+)
+question.mistake(
+    "square-misplaced",
+    "A square seems to apply to one side of a subtraction alone. Check your brackets.",
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / np.mean(y - y.mean() ** 2),
+    lambda X, y, w, b: 1 - np.mean(y - (X @ w + b) ** 2) / y.var(),
+    lambda X, y, w, b: 1 - np.mean(X @ w + b - y**2) / y.var(),
+    lambda X, y, w, b: 1 - np.mean(y - (X @ w + b) ** 2) / np.mean(y - y.mean() ** 2),
+)
+question.mistake(
+    "not-squared",
+    "The residuals do not seem to be squared.",
+    lambda X, y, w, b: 1 - residuals(X, y, w, b).mean() / y.var(),
+    lambda X, y, w, b: 1 + residuals(X, y, w, b).mean() / y.var(),
+    lambda X, y, w, b: 1 - reference.mae(X, y, w, b) / y.var(),
+)
+question.mistake(
+    "squared",
+    "Something seems to be squared twice. The sums hold squares already.",
+    lambda X, y, w, b: 1 - (mse(X, y, w, b) / y.var()) ** 2,
+    lambda X, y, w, b: 1 - mse(X, y, w, b) ** 2 / y.var(),
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / y.var() ** 2,
+)
+question.mistake(
     "negative-hidden",
     "R\u00b2 is negative when a model is worse than the mean. Do you clip it or drop the sign?",
     lambda *args: max(right(*args), 0.0),

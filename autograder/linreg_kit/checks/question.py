@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..grading.follow_through import NO_CREDIT_NEEDED, SITTINGS, Sitting
-from .attempt import attempt
+from .attempt import attempt, worth_making
 from .compare import difference
 from .diagnose import Trial
 from .observe import plain
@@ -37,9 +37,10 @@ class Call:
     expected: Any = None
     # Takes this call's place for a method that is right but needs too much memory for it.
     smaller: "Call | None" = None
-    # These two are as in `Example`.
+    # These three are as in `Example`.
     if_first_wrong: tuple[str, str] | None = None
     minute: bool = False
+    aimed_at: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.args, tuple):
@@ -142,13 +143,16 @@ class Question:
         """A hidden case: every call must give the expected result.
 
         `only` limits the comparison to some parts, and `within` loosens it to that share of the
-        largest entry. `unchanged` also requires untouched arguments, and `also` is a further test
-        of the last call's result.
+        largest entry. `unchanged` also requires untouched arguments and earlier results, and
+        `also` is a further test of the last call's result.
         """
         sitting = self.sitting(env)
-        if calls is self._public_calls and not also and not sitting.public_verdict:
-            return
-        calls = list(calls)
+        if calls is self._public_calls:
+            if not also and not sitting.public_verdict:
+                return
+            # A change of method at some size is charged once, by the hidden call of that size.
+            calls = [call for call in calls if not call.aimed_at]
+        calls = worth_making(env, self.spec.name, list(calls))
         spec = replace(self.spec, tolerance=Tolerance(within)) if within else self.spec
         positions = [self.spec.parts.index(part) for part in only]
 
@@ -157,7 +161,7 @@ class Question:
             for call, trial in zip(calls, attempt(env, spec, examples, helpers, positions)):
                 if call.smaller and trial.outcome.error and trial.outcome.error.out_of_memory:
                     (trial,) = attempt(env, spec, [self._example(call.smaller)], helpers, positions)
-                if trial.wrong or (unchanged and trial.outcome.changed):
+                if trial.wrong or (unchanged and trial.untidy):
                     break
             else:
                 if not also or also(trial.outcome.value):
@@ -172,9 +176,8 @@ class Question:
             if expected is None:
                 expected = self.answer(*call.args, **call.kwargs)
             self._require_names(expected)
-            self._examples[call] = Example(
-                call.label, call.args, call.kwargs, expected, {}, call.if_first_wrong, call.minute
-            )
+            marks = call.if_first_wrong, call.minute, call.aimed_at
+            self._examples[call] = Example(call.label, call.args, call.kwargs, expected, {}, *marks)
         return self._examples[call]
 
     def _require_names(self, expected: Any) -> None:
@@ -193,7 +196,8 @@ class Question:
             wrong = {}
             # A hidden call with a hint of its own is a long or large one.
             worth_it = call in self._public_calls or not call.if_first_wrong
-            if worth_it and len(np.atleast_1d(call.args[0])) <= MAX_CATALOGUE_ROWS:
+            small = not call.aimed_at and len(np.atleast_1d(call.args[0])) <= MAX_CATALOGUE_ROWS
+            if worth_it and small:
                 for index, (_, _, formula) in enumerate(self.catalogue):
                     output = _output_of(formula, call)
                     if difference(plain(output), example.expected, self._outline.tolerance):

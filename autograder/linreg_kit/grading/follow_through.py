@@ -15,7 +15,7 @@ from ..checks.stand_ins import Env, Function
 NO_CREDIT_NEEDED = "Passed."
 # Where a student's `env` keeps their sittings.
 SITTINGS = "__sittings__"
-_ABSENT = (Reason.NOT_WRITTEN, Reason.NOT_DEFINED, Reason.MARKDOWN)
+_ABSENT = (Reason.NOT_WRITTEN, Reason.NOT_DEFINED, Reason.MARKDOWN, Reason.TIMED)
 
 Helpers = Mapping[str, Function]
 

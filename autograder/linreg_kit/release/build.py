@@ -104,7 +104,7 @@ def _figures(course: Course) -> Files:
 def _release(course: Course, suite: list[TestFile]) -> tuple[Files, bytes]:
     """Return the students' files, and the solved notebook."""
     starter, solved = (lesson.render(course, built_figures(course), s) for s in (False, True))
-    checks = public_checks([file.question.spec for file in suite])
+    checks = public_checks(course, [file.question.spec for file in suite])
     handouts = {course.settings.notebook: starter, **course.handouts()}
     refuse_leaks(course, {EXAMPLES: checks[EXAMPLES], **handouts})
     return checks | handouts, solved

@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, structs
 
+from ..checks.cells import defined_in, is_timed
 from ..checks.errors import STOPS
-from ..checks.failure import Error, Reason
+from ..checks.failure import Error, Line, Reason
 from ..checks.observe import Outcome, Remote
 from ..checks.spec import Example
 from ..checks.stand_ins import Decoy, Env, Function
@@ -48,7 +49,13 @@ class Answers:
         for name, answer in self.found.items():
             self.errors[name] += answer.setbacks
             if answer.cell is None:
-                self.withhold(name, next(iter(answer.setbacks), Error(Reason.NOT_WRITTEN)))
+                self.withhold(name, next(iter(answer.setbacks), self._why_absent(name)))
+
+    def _why_absent(self, name: str) -> Error:
+        for cell in self._censor.cells:
+            if is_timed(cell.source) and name in defined_in(cell.source):
+                return Error(Reason.TIMED, lines=(Line(cell.label, 1),))
+        return Error(Reason.NOT_WRITTEN)
 
     def withhold(self, name: str, why: Error) -> None:
         self._stopped[name, False] = self._stopped[name, True] = why
@@ -72,6 +79,20 @@ class Answers:
         for _ in calls[done:]:
             yield Outcome(error=self._stopped[key], reads=self.found[name].reads)
 
+    def follow(self, name: str, call: Example, skipped: list[str]) -> Outcome:
+        """This is only for the feedback, so it is not charged to the answer, whatever it does."""
+        if self._censor.is_sealed or (name, False) in self._stopped:
+            return Outcome()
+        request = structs.replace(self._request(name, [call], {}), skipped=skipped)
+        worker, limits = self._worker_for(request), self._session.limits
+        worker.tell(request)
+        try:
+            outcome = worker.hear(Outcome, Allowance.of(limits), share_of(limits, EXAMPLE_SHARE))
+        except Stopped:
+            self.close()
+            return Outcome()
+        return self._censor.outcome(outcome, call, self.found[name])
+
     def _ask(
         self, name: str, batch: list[Example], helpers: Mapping[str, Function], tiny: bool
     ) -> Iterator[Outcome]:
@@ -89,7 +110,7 @@ class Answers:
                 return
             if error := outcome.error and self._censor.error(outcome.error):
                 self.errors[name].append(error)
-            yield self._censor.outcome(outcome, call, self.found[name].reads)
+            yield self._censor.outcome(outcome, call, self.found[name])
             if error and error.out_of_memory:
                 # It may still hold the memory. One failure can be a large input; two are a runaway.
                 self.close()
@@ -122,6 +143,10 @@ class Answers:
 class Proxy(Remote):
     def __init__(self, answers: Answers, name: str) -> None:
         self._answers, self._name = answers, name
+        self.sizes = answers.found[name].sizes
+
+    def follow(self, call: Example, skipped: list[str]) -> Outcome:
+        return self._answers.follow(self._name, call, skipped)
 
     def observe(
         self, calls: Sequence[Example], helpers: Mapping[str, Function], tiny: bool

@@ -11,29 +11,34 @@ from msgspec import structs
 from ..checks.failure import Error, Line, Reason, printable
 from ..checks.observe import Outcome, plain
 from ..checks.spec import Example
+from ..checks.trace import MAX_ROWS
 from ..wire import Answer, Cell
 
 _NAME = re.compile(r"\w{1,60}")
 _KNOWN_EXCEPTIONS = {*dir(builtins), "AxisError", "LinAlgError", "UFuncTypeError"}
 # A worker may pass on why a statement was stopped, but the clock is not its to blame.
-_CLAIMABLE = set(Reason) - {Reason.WALL_CLOCK, Reason.MARKDOWN}
+_CLAIMABLE = set(Reason) - {Reason.WALL_CLOCK, Reason.MARKDOWN, Reason.TIMED, Reason.CELL_FAILED}
+
+
+def _row(text: str) -> str:
+    return " " * min(len(text) - len(text.lstrip()), 40) + printable(text.lstrip())
 
 
 class Censor:
     """One notebook's. Once it is sealed, only the notebook's own text gets out of a worker."""
 
     def __init__(self, cells: Sequence[Cell], files: Mapping[str, bytes]) -> None:
-        self._cells, self._files = cells, files
-        self._is_sealed = False
+        self.cells, self._files = cells, files
+        self.is_sealed = False
 
     def seal(self) -> None:
         """Call this before any worker sees a hidden input or reference code."""
-        self._is_sealed = True
+        self.is_sealed = True
 
     @cached_property
     def _sources(self) -> dict[str, str]:
         files = {name: content.decode(errors="replace") for name, content in self._files.items()}
-        return files | {cell.label: cell.source for cell in self._cells}
+        return files | {cell.label: cell.source for cell in self.cells}
 
     def _is_own(self, word: str) -> bool:
         return bool(_NAME.fullmatch(word)) and any(word in s for s in self._sources.values())
@@ -45,11 +50,20 @@ class Censor:
             setbacks=[self.sealed(self.error(error)) for error in answer.setbacks],
         )
 
-    def outcome(self, outcome: Outcome, call: Example, reads: dict[str, str]) -> Outcome:
-        value = plain(outcome.value, (lambda _: "something else") if self._is_sealed else printable)
+    def outcome(self, outcome: Outcome, call: Example, answer: Answer) -> Outcome:
+        value = plain(outcome.value, (lambda _: "something else") if self.is_sealed else printable)
         error = outcome.error and self.sealed(self.error(outcome.error))
         changed = outcome.changed and [i for i in range(len(call.args)) if i in outcome.changed]
-        return Outcome(value, error, changed, reads, printable(outcome.banned))
+        return Outcome(
+            value,
+            error,
+            changed,
+            answer.reads,
+            printable(outcome.banned),
+            overwrote=outcome.overwrote,
+            returns_in_loop=answer.returns_in_loop,
+            trace=[] if self.is_sealed else list(map(_row, outcome.trace[:MAX_ROWS])),
+        )
 
     def error(self, error: Error) -> Error:
         """Return it short, printable and well formed."""
@@ -65,7 +79,7 @@ class Censor:
 
     def sealed(self, error: Error) -> Error:
         """An exception's text can carry a hidden input, so keep only its type and its lines."""
-        if not self._is_sealed:
+        if not self.is_sealed:
             return error
         family = error.family if error.family in _KNOWN_EXCEPTIONS else "Exception"
         return replace(

@@ -11,9 +11,11 @@ from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
+from msgspec import structs
 
 from .. import wire
-from ..checks.observe import observe
+from ..checks.names import returns_in_loop, sizes_mentioned
+from ..checks.observe import follow, observe
 from ..checks.stand_ins import Decoy, Env, Function, swapped
 from . import scratch
 from .confine import Guards
@@ -61,8 +63,14 @@ def _load(load: wire.Load, writer: BinaryIO, limits: wire.Limits, folder: str) -
 
     run = Run(load, env, step)
     run.run()
-    wire.send(writer, wire.Loaded({name: run.answer(name) for name in load.questions}))
+    wire.send(writer, wire.Loaded({name: _answer(run, name) for name in load.questions}))
     return run
+
+
+def _answer(run: Run, name: str) -> wire.Answer:
+    function = run.definitions[name].function if name in run.definitions else None
+    sizes, early = sizes_mentioned(function, run.env), returns_in_loop(function)
+    return structs.replace(run.answer(name), sizes=sizes, returns_in_loop=early)
 
 
 def _leave_if_spoilt(limits: wire.Limits, folder: str) -> None:
@@ -81,7 +89,10 @@ def _call(request: wire.Calls, writer: BinaryIO, run: Run, banned: list[str]) ->
     with swapped(run.env, others), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for args, kwargs in request.calls:
-            outcome = observe(answer, args, kwargs, run.locate, banned)
+            if request.skipped is None:
+                outcome = observe(answer, args, kwargs, run.locate, banned)
+            else:
+                outcome = follow(answer, args, kwargs, run.locate, request.skipped)
             outcome.error = outcome.error and run.root_cause(outcome.error)
             wire.send(writer, outcome)
             close_figures()
