@@ -3,7 +3,8 @@
 import inspect
 
 from selfcheck import display
-from selfcheck.attempt import passes
+from selfcheck.attempt import attempt
+from selfcheck.diagnose import diagnose
 from selfcheck.examples import SPECS
 
 
@@ -15,7 +16,11 @@ def show_checks_plainly() -> None:
 def ready(*names: str) -> bool:
     """Say whether these functions pass, so that a cell can wait and not end in a traceback."""
     notebook = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
-    waiting = next((name for name in names if not passes(notebook, SPECS[name])), None)
-    if waiting:
-        print(f"Waiting for {waiting}: run this cell again once its check passes.")
-    return waiting is None
+    for spec in (SPECS[name] for name in names):
+        trials = attempt(notebook, spec, spec.examples)
+        if failed := [trial for trial in trials if trial.wrong or trial.untidy]:
+            print(f"Waiting for {spec.name}: run this cell again once its check passes.")
+            if failed[-1].stopped:
+                print(diagnose(spec, failed[-1:]))
+            return False
+    return True

@@ -2,13 +2,24 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from .compare import difference
 from .diagnose import Trial, diagnose
-from .local import observe_here
-from .observe import Remote
+from .local import follow_here, observe_here
+from .names import sizes_mentioned
+from .needs import noting_needs
+from .observe import Outcome, Remote
 from .spec import Example, Mistake, Spec
 from .stand_ins import Env, Function
+
+
+def worth_making(env: Env, name: str, calls: Sequence[Any]) -> list[Any]:
+    """Leave out each call that is aimed at sizes which the answer does not mention."""
+    answer = env.get(name)
+    sizes = answer.sizes if isinstance(answer, Remote) else sizes_mentioned(answer, env)
+    return [c for c in calls if not c.aimed_at or any(n in range(*c.aimed_at) for n in sizes)]
 
 
 def attempt(
@@ -20,17 +31,31 @@ def attempt(
 ) -> Iterator[Trial]:
     """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
     answer, helpers = env.get(spec.name), helpers or {}
+    if tiny := examples is spec.examples:
+        examples = worth_making(env, spec.name, examples)
     if isinstance(answer, Remote):
-        outcomes = answer.observe(examples, helpers, examples is spec.examples)
+        outcomes = answer.observe(examples, helpers, tiny)
     else:
-        outcomes = observe_here(env, spec, examples, helpers)
-    for example, outcome in zip(examples, outcomes):
-        if outcome.error:
-            yield Trial(example, outcome, None)
-        else:
-            tolerance = replace(spec.tolerance, atol=0) if example.minute else spec.tolerance
-            found = difference(outcome.value, example.expected, tolerance, only)
-            yield Trial(example, outcome, found)
+        outcomes = observe_here(env, spec, examples, helpers, tiny)
+    return map(partial(_judged, spec, only), examples, outcomes)
+
+
+def _judged(spec: Spec, only: Collection[int], example: Example, outcome: Outcome) -> Trial:
+    if outcome.error:
+        return Trial(example, outcome, None)
+    tolerance = replace(spec.tolerance, atol=0) if example.minute else spec.tolerance
+    return Trial(example, outcome, difference(outcome.value, example.expected, tolerance, only))
+
+
+def _trace_of(env: Env, spec: Spec, failed: Trial) -> list[str]:
+    answer, skipped = env.get(spec.name), [other.name for other in spec.builds_on]
+    if isinstance(answer, Remote):
+        outcome = answer.follow(failed.example, skipped)
+    else:
+        outcome = follow_here(env, spec.name, failed.example, skipped)
+    # An answer that keeps something between calls may take another path this time.
+    again = _judged(spec, (), failed.example, outcome)
+    return outcome.trace if again.manner == failed.manner else []
 
 
 def attempt_examples(
@@ -45,7 +70,7 @@ def attempt_examples(
 
 def passes(env: Env, spec: Spec) -> bool:
     trials = attempt(env, spec, spec.examples)
-    return not any(trial.wrong or trial.outcome.changed for trial in trials)
+    return not any(trial.wrong or trial.untidy for trial in trials)
 
 
 def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:
@@ -55,16 +80,19 @@ def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:
 
 
 def public_verdict(env: Env, spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
-    mistake = diagnose(spec, trials)
-    if mistake and (helper := broken_helper(env, spec, trials)):
+    if not any(trial.wrong or trial.untidy for trial in trials):
+        return None
+    if helper := broken_helper(env, spec, trials):
         return Mistake(
             f"`{spec.name}` is waiting for `{helper}`, which it uses and which does not pass "
             f"its own check. Fix `{helper}` first. A mistake there costs points only once.",
             "earlier-function",
         )
-    return mistake
+    return diagnose(spec, trials, partial(_trace_of, env, spec))
 
 
-def self_check(env: Env, spec: Spec) -> None:
-    if mistake := public_verdict(env, spec, attempt_examples(env, spec)):
+def self_check(env: Env, spec: Spec, installed: Collection[str] = ()) -> None:
+    with noting_needs(env, spec.name, installed):
+        trials = attempt_examples(env, spec)
+    if mistake := public_verdict(env, spec, trials):
         raise mistake

@@ -31,7 +31,7 @@ def call_and_judge(
         if not any(library in sys.modules for library in banned):
             return result, ""
     nudger = _Nudger(banned)
-    with _tracing(nudger.on_call):
+    with tracing(nudger.on_call):
         nudged = call()
     if not nudger.library:
         return nudged, ""
@@ -43,7 +43,7 @@ def call_and_judge(
 
 
 @contextmanager
-def _tracing(tracer: Any) -> Iterator[None]:
+def tracing(tracer: Any) -> Iterator[None]:
     previous = sys.gettrace(), threading.gettrace()
     threading.settrace(tracer)
     sys.settrace(tracer)

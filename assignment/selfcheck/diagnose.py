@@ -3,15 +3,16 @@
 import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from .compare import Difference, as_array, difference, misses, numbers_at, sentence, show
-from .errors import explain_error
+from .errors import STOPS, explain_error
 from .observe import Outcome, plain
-from .patterns import MATCH, Hint, Pair, find_pattern
+from .patterns import FIXED_DIVISOR, MATCH, Hint, Pair, find_pattern
 from .spec import Example, Mistake, Spec, Tolerance
 
 BANNED = "banned-library"
@@ -39,9 +40,30 @@ class Trial:
     def wrong(self) -> bool:
         return bool(self.outcome.error or self.difference or self.outcome.banned)
 
+    @property
+    def untidy(self) -> bool:
+        return bool(self.outcome.changed or self.outcome.overwrote)
 
-def diagnose(spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
-    """Explain the first wrong result or, failing that, a modified argument."""
+    @property
+    def stopped(self) -> bool:
+        error = self.outcome.error
+        return bool(error and (error.reason in STOPS or error.out_of_memory))
+
+    @property
+    def manner(self) -> object:
+        """Equal for two trials that go wrong in the same way."""
+        error, found = self.outcome.error, self.difference
+        return error and (error.family, error.lines), found and (found.kind, found.part)
+
+
+Tracer = Callable[[Trial], list[str]]
+
+
+def diagnose(spec: Spec, trials: Sequence[Trial], tracer: Tracer | None = None) -> Mistake | None:
+    """Explain a wrong result or, failing that, a side effect.
+
+    `tracer` is asked only for a trace that will be shown, which the trial then keeps.
+    """
     if library := next((t.outcome.banned for t in trials if t.outcome.banned in spec.banned), None):
         return Mistake(
             f"`{spec.name}` takes its result from {library}, so it earns no points. Work it out "
@@ -50,7 +72,7 @@ def diagnose(spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
         )
     if failed := next((trial for trial in trials if trial.wrong), None):
         with np.errstate(all="ignore"):
-            return _explain(spec, failed, trials)
+            return _explain(spec, _smallest_like(failed, trials, spec), trials, tracer)
     for trial in trials:
         if trial.outcome.changed:
             names = " and ".join(f"`{spec.parameters[i]}`" for i in trial.outcome.changed)
@@ -60,36 +82,133 @@ def diagnose(spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
                 "assignments such as `a[i] = ...` write into the original array.",
                 "arguments-changed",
             )
+    if trial_after := next((trial for trial in trials if trial.outcome.overwrote), None):
+        return Mistake(
+            f"On {trial_after.example.label}, `{spec.name}` gave the right result but changed the "
+            "one that it had returned before. Is an array or list kept between calls, in a global "
+            "or a default argument? Make a new one in each call.",
+            "shared-result",
+        )
     return None
 
 
-def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Mistake:
-    outcome, label = failed.outcome, failed.example.label
-    outside = _outside_data(outcome)
-    # The notebook's own data rarely has the example's shape.
-    if outside and outcome.error and outcome.error.family in ("ValueError", "IndexError"):
-        return Mistake(f"On {label}, `{spec.name}` gave no result. {outside[1]}", outside[0])
-    if outcome.error:
-        return explain_error(spec, label, outcome.error, _details(spec, failed))
+def _smallest_like(first: Trial, trials: Sequence[Trial], spec: Spec) -> Trial:
+    """The first example is the one worked by hand, so nothing counts as smaller than that."""
+    if first.example.if_first_wrong or first.example not in spec.examples:
+        return first
+    least = np.size(spec.examples[0].args[0])
+    alike = [
+        t for t in _ordinary(trials) if t.manner == first.manner and t.example in spec.examples
+    ]
+    return min(alike, key=lambda trial: max(np.size(trial.example.args[0]), least))
+
+
+def _ordinary(trials: Sequence[Trial]) -> list[Trial]:
+    """Leave out the examples that are built to test one thing."""
+    return [trial for trial in trials if not trial.example.if_first_wrong]
+
+
+def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial], tracer: Tracer | None) -> Mistake:
+    if error := failed.outcome.error:
+        # The notebook's own data, or a size that is written out, rarely fits the example.
+        misfit = error.family in ("ValueError", "IndexError")
+        cause = (_outside_data(failed.outcome) or _fixed_size(trials)) if misfit else None
+        traced = error.lines and not failed.stopped and error.family != "NotImplementedError"
+        details = _details(spec, failed) + (_trace(failed, tracer) if traced else "")
+        return explain_error(spec, failed.example.label, error, details, cause)
     failed, known = _known_mistake(spec, trials) or (failed, None)
     found = failed.difference
     assert found
-    hint = (
-        known
-        or outside
+    named = _loop_cut_short(failed) or known or _named_mistake(spec, failed, found, trials)
+    diagnosis, advice = named or _narrowed(spec, failed, found, trials) or (None, "")
+    message = f"On {failed.example.label}, `{spec.name}` {sentence(spec, found)} {advice}".strip()
+    trace = _trace(failed, tracer) if not named or found.kind in ("shape", "parts") else ""
+    return Mistake(message + _details(spec, failed) + trace, diagnosis)
+
+
+def _named_mistake(
+    spec: Spec, failed: Trial, found: Difference, trials: Sequence[Trial]
+) -> Hint | None:
+    raised = any(trial.outcome.error for trial in trials)
+    return (
+        _outside_data(failed.outcome)
         or _unrepeatable(trials)
         or _only_on_special_shapes(trials)
+        or (_fixed_size(trials) if raised or found.kind == "shape" else None)
         or _wrong_form(spec, failed, found)
         or _wrong_numbers(spec, failed, trials)
+    )
+
+
+def _narrowed(spec: Spec, failed: Trial, found: Difference, trials: Sequence[Trial]) -> Hint | None:
+    """With no mistake recognised, say where to look."""
+    return (
+        (_ignored_argument(spec, failed, trials) if found.kind == "value" else None)
         or failed.example.if_first_wrong
+        or _not_finite(found)
         or _wrong_length(found)
+        or _outside_data(failed.outcome, "number")
+        or _fixed_size(trials)
+        or _fixed_data(trials)
         or _nearly_right(found, trials)
-        or _outside_data(outcome, "number")
         or _where_it_is_right(spec, found, trials)
     )
-    diagnosis, advice = hint or (None, "Work this case through step by step, printing each value.")
-    message = f"On {failed.example.label}, `{spec.name}` {sentence(spec, found)} {advice}"
-    return Mistake(message + _details(spec, failed), diagnosis)
+
+
+def _trace(trial: Trial, tracer: Tracer | None) -> str:
+    if tracer and not trial.example.aimed_at:
+        trial.outcome.trace = tracer(trial)
+    rows = "".join(f"\n    {row}" for row in trial.outcome.trace)
+    return rows and f"\n\nYour lines on that call, to compare with a calculation by hand:{rows}"
+
+
+def _loop_cut_short(failed: Trial) -> Hint | None:
+    advice = "The `return` is inside the loop, so the loop ends in its first pass. Unindent it."
+    return ("return-in-loop", advice) if failed.outcome.returns_in_loop else None
+
+
+def _fixed_size(trials: Sequence[Trial]) -> Hint | None:
+    """Find an answer that is right only at the size worked by hand, or on square inputs."""
+    tables = [trial for trial in _ordinary(trials) if np.ndim(trial.example.args[0]) == 2]
+    for axis, things in ((1, "features"), (0, "rows")):
+        sizes = [(np.shape(trial.example.args[0])[axis], trial.wrong) for trial in tables]
+        right, wrong = ({size for size, bad in sizes if bad == side} for side in (False, True))
+        if len(wrong) > 1 and right == {sizes[0][0]} and not right & {1, *wrong}:
+            return f"fixed-number-of-{things}", (
+                f"It is right only when there are {min(right)} {things}. Is that number built "
+                "in, or are they written out one by one? It must work for any number."
+            )
+    square = {(len(set(np.shape(t.example.args[0]))) == 1, t.wrong) for t in tables}
+    if square == {(True, False), (False, True)}:
+        return "wrong-axis", "It is right only with as many rows as features. Are the two mixed up?"
+    return None
+
+
+def _fixed_data(trials: Sequence[Trial]) -> Hint | None:
+    first = trials[0].example
+    by_hand = [np.array_equal(t.example.args[0], first.args[0]) for t in _ordinary(trials)]
+    if len(set(by_hand)) > 1 and by_hand == [not trial.wrong for trial in _ordinary(trials)]:
+        advice = f"It is right on {first.label}. Is a number from that example written into it?"
+        return "fixed-number", advice
+    return None
+
+
+def _ignored_argument(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint | None:
+    """Find a call that differs in one argument, and should not have given the same result."""
+    assert failed.difference
+    part = partial(numbers_at, where=failed.difference)
+    got, call = part(failed.outcome.value), failed.example
+    for other in (trial for trial in trials if trial.example.kwargs == call.kwargs):
+        given = zip(spec.parameters, call.args, other.example.args)
+        differing = [name for name, one, two in given if not np.array_equal(one, two)]
+        same = got is not None and _as_bytes(got) == _as_bytes(part(other.outcome.value))
+        expected = [_as_bytes(part(plain(t.example.expected))) for t in (failed, other)]
+        if len(differing) == 1 and same and expected[0] != expected[1]:
+            return "argument-ignored", (
+                f"A call with another `{differing[0]}` gives the very same result. Is "
+                f"`{differing[0]}` left unused, or an earlier result remembered?"
+            )
+    return None
 
 
 def _details(spec: Spec, trial: Trial) -> str:
@@ -116,6 +235,7 @@ def _outside_data(outcome: Outcome, kind: str = "data") -> Hint | None:
 def _known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | None:
     """Find the catalogued mistake that gives the faulty part of the result throughout."""
     results = [trial for trial in trials if trial.outcome.value is not None]
+    results = [trial for trial in results if not trial.example.aimed_at]
 
     for index, hint in enumerate(spec.hints):
         outputs = [(t, t.example.wrong.get(index, t.example.expected)) for t in results]
@@ -175,8 +295,8 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
             "returned-nothing",
             "Does it always reach a `return`? Check its indentation; a `print` does not count.",
         )
-    if _reordered(spec, value, expected):
-        return "return-order", f"The parts are right, but the order is ({', '.join(spec.parts)})."
+    if order := _reordered(spec, value, expected):
+        return order
     if found.kind in ("parts", "entry"):
         return "wrong-parts", "Always give all of those parts, separately and in that order."
     if found.kind == "type":
@@ -191,7 +311,13 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
         )
     if not right.ndim:
         return "array-for-number", "An array is not a number, even with one entry. Reduce it."
-    return "wrong-shape", "Print the shape after each step, and check which axis each size is from."
+    return "wrong-shape", "Check which axis each size comes from."
+
+
+def _not_finite(found: Difference) -> Hint | None:
+    if found.kind == "value" and not np.isfinite(found.got).all():
+        return "not-finite", "Look for a division by zero, or for values that grow without bound."
+    return None
 
 
 def _wrong_length(found: Difference) -> Hint | None:
@@ -230,14 +356,23 @@ def _where_it_is_right(spec: Spec, found: Difference, trials: Sequence[Trial]) -
     return None
 
 
-def _reordered(spec: Spec, value: Any, expected: Any) -> bool:
-    if not (
-        isinstance(expected, tuple) and isinstance(value, list) and len(value) == len(expected)
-    ):
-        return False
-    return any(
-        not difference(list(order), expected, spec.tolerance) for order in permutations(value)
-    )
+def _reordered(spec: Spec, value: Any, expected: Any) -> Hint | None:
+    """Go by shapes as well as values, since a second slip may have spoilt the values."""
+    if not isinstance(expected, tuple) or not isinstance(value, list):
+        return None
+
+    def faults(order: Sequence[Any]) -> set[str]:
+        parts = range(len(expected))
+        found = (difference(list(order), expected, spec.tolerance, [part]) for part in parts)
+        return {each.kind for each in found if each}
+
+    others = list(map(faults, permutations(value))) if len(value) == len(expected) else []
+    order = f"the order must be ({', '.join(spec.parts)})"
+    if set() in others:
+        return "return-order", f"The parts are right, but {order}."
+    if {"value"} in others and faults(value) != {"value"}:
+        return "return-order", f"The parts seem to be swapped: {order}. A value is wrong as well."
+    return None
 
 
 def _wrong_numbers(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint | None:
@@ -250,5 +385,8 @@ def _wrong_numbers(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint |
         got = numbers_at(trial.outcome.value, failed.difference)
         expected = numbers_at(plain(trial.example.expected), failed.difference)
         if got is not None and expected is not None and got.shape == expected.shape:
-            pairs.append(Pair(got, expected, trial.example.args))
-    return find_pattern(spec, pairs)
+            pairs.append(Pair(got, expected, trial.example.args, not trial.example.if_first_wrong))
+    pattern, outside = find_pattern(spec, pairs), _outside_data(failed.outcome, "number")
+    if pattern == FIXED_DIVISOR and outside:
+        return outside[0], f"{FIXED_DIVISOR[1]} {outside[1]}"
+    return pattern

@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from . import cells
+from .needs import RELEASE, WARNINGS
+
 PASSED = "The public checks pass. Hidden checks remain: they try other shapes and sizes."
 
 
 def code_marked(text: str) -> str:
-    """Escape `text` for HTML, and set what stands between backticks as code."""
-    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text))
+    """Escape `text` for HTML, and set what is indented or stands between backticks as code."""
+    marked = re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text))
+    return re.sub(r"(?m)^    .*", r"<samp>\g<0></samp>", marked)
 
 
 def _verdicts(order: Sequence[str], result: Any) -> list[tuple[bool, str, str]]:
@@ -22,6 +26,7 @@ def _verdicts(order: Sequence[str], result: Any) -> list[tuple[bool, str, str]]:
     for file in files:
         failures = [case.message for case in file.test_case_results if not case.passed]
         message = failures[0].split("\nMistake: ", 1)[-1] if failures else PASSED
+        message = "\n\n".join([message, *WARNINGS.get(file.name, ())])
         verdicts.append((not failures, file.name, message))
     return verdicts
 
@@ -44,12 +49,24 @@ def _as_html(order: Sequence[str], result: Any) -> str:
     )
 
 
+def _tie_to_the_release(notebook: dict[str, Any]) -> None:
+    """Otter finds its files from the current folder, which changes when Drive is mounted."""
+    from otter.check import notebook as otter
+
+    for grader in notebook.values():
+        if type(grader) is otter.Notebook and grader._tests_dir == "./tests":
+            grader._tests_dir, grader._notebook = str(RELEASE / "tests"), None
+            otter.OTTER_LOG_FILENAME = str(RELEASE / ".OTTER_LOG")
+
+
 def install(order: Sequence[str]) -> None:
     from IPython.core.getipython import get_ipython
     from otter.test_files import GradingResults, TestFile
 
     shell: Any = get_ipython()
     if shell:
+        cells.watch(shell)
+        _tie_to_the_release(shell.user_ns)
         formatters = shell.display_formatter.formatters
         for kind in (TestFile, GradingResults):
             formatters["text/html"].for_type(kind, partial(_as_html, order))

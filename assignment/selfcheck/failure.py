@@ -1,6 +1,7 @@
 """Why a call gave no result, as fields. `errors` makes the sentence."""
 
 import linecache
+import re
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ class Reason(Enum):
     NOT_DEFINED = "not defined"
     REPLACED = "replaced"
     MARKDOWN = "markdown"
+    TIMED = "timed"
+    CELL_FAILED = "cell failed"
     # The rest are reasons why the code was stopped from outside.
     TIMEOUT = "timeout"
     WALL_CLOCK = "wall clock"
@@ -81,6 +84,8 @@ def describe(error: BaseException, locate: Locate) -> Error:
     kinds = [kind for kind in type(error).__mro__ if not kind.__name__.startswith("_")]
     family = next(kind for kind in kinds if kind.__module__ not in ("__main__", None))
     missing = error.name if isinstance(error, (NameError, ModuleNotFoundError)) else None
+    if isinstance(error, UnboundLocalError):
+        missing = "".join(re.findall(r"'(\w+)'", str(error))[:1])
     return Error(
         Reason.RAISED,
         kinds[0].__name__,

@@ -15,6 +15,7 @@ from .bans import call_and_judge
 from .failure import Error, Locate, describe
 from .spec import Example
 from .stand_ins import Function
+from .trace import Trace
 
 # Far above any right result, and low enough that a forged or runaway one stays cheap to carry.
 MAX_NUMBERS = 200_000
@@ -25,6 +26,8 @@ _COST_OF_A_LIST = 4
 _COST_OF_TEXT = 12
 _FLOAT = np.dtype(float)
 _last_given: dict[int, Any] = {}
+# The latest answer to be called, and the very object that it returned.
+_last_returned: list[Any] = [None, None]
 
 
 @dataclass
@@ -39,16 +42,28 @@ class Outcome:
     banned: str = ""
     # The start of what it printed. Only an answer in the student's own notebook has any.
     printed: str = ""
+    # The call changed what the one before it had returned.
+    overwrote: bool = False
+    returns_in_loop: bool = False
+    # The student's lines with their values, if the call was followed.
+    trace: list[str] = field(default_factory=list)
 
 
 class Remote(ABC):
     """An answer that lives in another process."""
+
+    # As `names.sizes_mentioned` gives them.
+    sizes: Sequence[int]
 
     @abstractmethod
     def observe(
         self, calls: Sequence[Example], helpers: Mapping[str, Function], tiny: bool
     ) -> Iterator[Outcome]:
         """Make each call with `helpers` in place. A `tiny` call is given little time."""
+
+    @abstractmethod
+    def follow(self, call: Example, skipped: list[str]) -> Outcome:
+        """Make a public call again, line by line, with no helper in place."""
 
 
 def plain(value: Any, text: Callable[[str], str] = lambda _: "text") -> Any:
@@ -112,8 +127,12 @@ def observe(
     def call() -> Outcome:
         given = [_copied(position, arg) for position, arg in enumerate(args)]
         outcome = Outcome()
+        earlier = _last_returned[1] if _last_returned[0] == answer else None
+        before = _glance(earlier)
         try:
-            outcome.value = plain(answer(*given, **kwargs))
+            _last_returned[:] = answer, answer(*given, **kwargs)
+            outcome.value = plain(_last_returned[1])
+            outcome.overwrote = _glance(earlier) != before
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -129,6 +148,28 @@ def observe(
     result, library = call_and_judge(call, lambda outcome: outcome.value, banned)
     result.banned = library
     return result
+
+
+def follow(
+    answer: Function,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    locate: Locate,
+    skipped: Sequence[str],
+) -> Outcome:
+    trace = Trace(locate, skipped)
+    outcome = observe(trace.following(answer), args, kwargs, locate, ())
+    outcome.trace = trace.rows()
+    return outcome
+
+
+def _glance(result: Any, depth: int = 0) -> Any:
+    """Take in enough of a result to notice later that it has been written over."""
+    if isinstance(result, np.ndarray):
+        return result.flat[:8].tobytes()
+    if isinstance(result, (list, tuple)) and depth < 3:
+        return len(result), [_glance(item, depth + 1) for item in result[:3]]
+    return result.hex() if isinstance(result, float) else None
 
 
 def _copied(position: int, argument: Any) -> Any:

@@ -14,20 +14,23 @@ Hint = tuple[str, str]
 
 # Loose enough for the rounded literals of a release, tight enough to rule out coincidence.
 MATCH = Tolerance(rtol=2e-6, atol=DEFAULT_ATOL)
+FIXED_DIVISOR = (
+    "fixed-divisor",
+    "It seems divided by the same number however many rows there are. Count them in the arguments.",
+)
+_TOTAL = "total-not-average", "It grows with the number of rows. Did you total without averaging?"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pair:
     got: Array
     expected: Array
     args: Sequence[Any]
+    ordinary: bool
 
 
 _BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
-    (
-        lambda rows, columns: rows,
-        ("total-not-average", "It grows with the number of rows. Did you total without averaging?"),
-    ),
+    (lambda rows, columns: rows, _TOTAL),
     (
         lambda rows, columns: 1 / rows,
         (
@@ -84,54 +87,79 @@ _ONE_STEP_MORE: list[tuple[Callable[[Array], Array], Hint]] = [
 def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
     """Name a regularity in every pair, or every wrong one. The first is the one shown."""
     if not np.isfinite(pairs[0].got).all():
-        return "not-finite", "Look for a division by zero, or for values that grow without bound."
+        return None
     pairs = [pair for pair in pairs if np.isfinite(pair.got).all() and pair.got.size]
     only_wrong = [pair for pair in pairs if misses(pair.got, pair.expected, MATCH).any()]
-    for chosen, scope in ((pairs, ""), (only_wrong, " This happens on some inputs only.")):
+    # To be right after no steps, or where w is all but zero, is no exception to a rule.
+    right = [p for p in pairs if p not in only_wrong and p.ordinary and p.expected.any()]
+    scope = " This happens on some inputs only." if right else ""
+    for chosen, ending in ((pairs, ""), (only_wrong, scope)):
         # One or two numbers can be explained in many ways.
         if len(chosen) > 2 and (hint := next(_patterns(spec, chosen), None)):
-            return hint[0], hint[1] + scope
+            return hint[0], hint[1] + ending
     return None
 
 
 def _patterns(spec: Spec, pairs: Sequence[Pair]) -> Iterator[Hint]:
-    def holds(rule: Callable[[Array], Array]) -> bool:
-        results = [(pair.got, rule(pair.expected)) for pair in pairs]
-        return all(np.isfinite(r).all() and not misses(mine, r, MATCH).any() for mine, r in results)
+    yield from _lost_detail(pairs)
+    # Otherwise it is so nearly right that every pattern below would fit.
+    if misses(pairs[0].got, pairs[0].expected, MATCH).any():
+        yield from _passed_through_a_function(pairs)
+        yield from _scaled(pairs)
+        for position, name in enumerate(spec.parameters[: min(len(pair.args) for pair in pairs)]):
+            yield from _involving(name, [(p, np.asarray(p.args[position], float)) for p in pairs])
+        yield from _shuffled(pairs)
 
+
+def _joined(pairs: Sequence[Pair]) -> tuple[Array, Array]:
     got = np.concatenate([pair.got.ravel() for pair in pairs])
-    expected = np.concatenate([pair.expected.ravel() for pair in pairs])
+    return got, np.concatenate([pair.expected.ravel() for pair in pairs])
+
+
+def _lost_detail(pairs: Sequence[Pair]) -> Iterator[Hint]:
+    got, expected = _joined(pairs)
+    gap = np.abs(got - expected).max()
     if np.ptp(got) == 0:
         yield "constant-result", "It does not change with the input. Is it computed and kept?"
     for decimals in range(11):
-        if (np.round(got, decimals) == got).all() and (
-            np.abs(got - expected) <= 0.5001 * 10.0**-decimals + MATCH.atol
-        ).all():
+        if gap <= 0.5001 * 10.0**-decimals + MATCH.atol and (got.round(decimals) == got).all():
             yield "rounding", "It looks rounded. Return full precision, and round only to print."
-    if (np.trunc(got) == got).all() and (np.abs(got - expected) <= 1).all():
+    if (np.trunc(got) == got).all() and gap <= 1:
         yield (
             "integer-array",
             "The decimals are cut off. Look for an array of integers, `int` or `//`.",
         )
-    if not misses(pairs[0].got, pairs[0].expected, MATCH).any():
-        return  # So nearly right that every pattern below would fit.
+
+
+def _passed_through_a_function(pairs: Sequence[Pair]) -> Iterator[Hint]:
+    def holds(rule: Callable[[Array], Array]) -> bool:
+        results = [(pair.got, rule(pair.expected)) for pair in pairs]
+        return all(np.isfinite(r).all() and not misses(mine, r, MATCH).any() for mine, r in results)
+
     yield from (hint for rule, hint in _ONE_STEP_MORE if holds(rule))
+    got, expected = _joined(pairs)
     # People clip at round numbers. Any other value is an extreme by chance.
     bounds = got[misses(got, expected, replace(MATCH, per_entry=True))]
     if (bounds.round(6) == bounds).all() and holds(lambda right: right.clip(got.min(), got.max())):
         yield "clipped", "It looks clipped to a range. Return the value as it is, however extreme."
+
+
+def _scaled(pairs: Sequence[Pair]) -> Iterator[Hint]:
     if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
-        yield (
-            "constant-factor",
-            f"It is {ratio} times the right value. Check your constants.",
-        )
-    if all(np.ndim(pair.args[0]) == 2 for pair in pairs):
-        for size, hint in _BY_SIZE:
-            scaled = [(p.got, p.expected * size(*np.shape(p.args[0]))) for p in pairs]
-            if _common_factor([pair for pair in scaled if np.isfinite(pair[1]).all()]):
-                yield hint
-    for position, name in enumerate(spec.parameters[: min(len(pair.args) for pair in pairs)]):
-        yield from _involving(name, [(p, np.asarray(p.args[position], dtype=float)) for p in pairs])
+        yield "constant-factor", f"It is {ratio} times the right value. Check your constants."
+    if any(np.ndim(pair.args[0]) != 2 for pair in pairs):
+        return
+    for size, hint in _BY_SIZE:
+        scaled = [(pair.got, pair.expected * size(*np.shape(pair.args[0]))) for pair in pairs]
+        factor = _common_factor([pair for pair in scaled if np.isfinite(pair[1]).all()])
+        # A lost 2 or sign may come with any of these. A smaller factor is a divisor of its own.
+        if factor and hint is _TOTAL and abs(factor) < Fraction(1, 2):
+            yield FIXED_DIVISOR
+        elif factor:
+            yield hint
+
+
+def _shuffled(pairs: Sequence[Pair]) -> Iterator[Hint]:
     if not any(misses(np.sort(p.got, None), np.sort(p.expected, None), MATCH).any() for p in pairs):
         yield "order", "The values are right but in the wrong order."
 
@@ -165,6 +193,8 @@ def _common_factor(pairs: Sequence[tuple[Array, Array]]) -> Fraction | None:
     largest = np.argmax(np.abs(base))
     ratio = float(got.flat[largest] / base.flat[largest])
     # Any ratio has a near fraction, but only a true one fits the other examples too.
-    factor = Fraction(ratio if np.isfinite(ratio) else 0).limit_denominator(1000)
+    exact = Fraction(ratio if np.isfinite(ratio) else 0)
+    small = 0 < abs(exact) < 0.01
+    factor = 1 / (1 / exact).limit_denominator(10) if small else exact.limit_denominator(1000)
     fits = not any(misses(mine, float(factor) * right, MATCH).any() for mine, right in pairs)
     return factor if fits else None

@@ -33,6 +33,9 @@ class Example:
     if_first_wrong: tuple[str, str] | None = None
     # The result is so small that the absolute tolerance would accept 0, and is not applied.
     minute: bool = False
+    # A long or large call is made only if the answer's code holds a number in this range, as it
+    # must in order to change its method at such a size. Other answers are spared the time.
+    aimed_at: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 from otter.test_files import test_case
 
 from selfcheck.attempt import self_check
-from selfcheck.examples import SPECS
+from selfcheck.examples import INSTALLED, SPECS
 
 OK_FORMAT = False
 name = 'gradient'
@@ -10,4 +10,4 @@ name = 'gradient'
 
 @test_case(name="public examples", points=0, success_message='The public checks pass. Hidden checks remain: they try other shapes and sizes.')
 def public(env):
-    self_check(env, SPECS[name])
+    self_check(env, SPECS[name], INSTALLED)

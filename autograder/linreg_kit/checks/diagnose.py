@@ -168,7 +168,7 @@ def _loop_cut_short(failed: Trial) -> Hint | None:
 
 
 def _fixed_size(trials: Sequence[Trial]) -> Hint | None:
-    """Recognise an answer that fits the hand calculation, and only inputs of its size."""
+    """Find an answer that is right only at the size worked by hand, or on square inputs."""
     tables = [trial for trial in _ordinary(trials) if np.ndim(trial.example.args[0]) == 2]
     for axis, things in ((1, "features"), (0, "rows")):
         sizes = [(np.shape(trial.example.args[0])[axis], trial.wrong) for trial in tables]
@@ -178,6 +178,9 @@ def _fixed_size(trials: Sequence[Trial]) -> Hint | None:
                 f"It is right only when there are {min(right)} {things}. Is that number built "
                 "in, or are they written out one by one? It must work for any number."
             )
+    square = {(len(set(np.shape(t.example.args[0]))) == 1, t.wrong) for t in tables}
+    if square == {(True, False), (False, True)}:
+        return "wrong-axis", "It is right only with as many rows as features. Are the two mixed up?"
     return None
 
 
@@ -282,9 +285,6 @@ def _only_on_special_shapes(trials: Sequence[Trial]) -> Hint | None:
                 diagnosis,
                 f"It goes wrong only when {when}. Does it squeeze or guess at a shape?",
             )
-    ordinary = [(t.wrong, *np.shape(t.example.args[0])) for t in _ordinary(trials)]
-    if {(wrong, rows == columns) for wrong, rows, columns in ordinary} == {(0, 1), (1, 0)}:
-        return "wrong-axis", "It is right only with as many rows as features. Are the two mixed up?"
     return None
 
 

@@ -2,6 +2,7 @@
 
 import builtins
 import io
+import linecache
 import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -94,7 +95,7 @@ def _cell_of(env: Env, home: Env, frame: FrameType) -> str | None:
         return None
     if frame.f_globals is not env:
         return f"{home.get('__name__')}.py" if frame.f_globals is home else None
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    # Colab's IPython 7 has this table, but not `format_code_name`, which reads it.
-    count = getattr(shell and shell.compile, "_filename_map", {}).get(frame.f_code.co_filename)
-    return f"cell In[{count}]" if count else ""
+    # IPython 7 keeps no table from a cell's file to its number, but every version keeps `_ih`.
+    source = "".join(linecache.getlines(frame.f_code.co_filename)).strip()
+    counts = [count for count, cell in enumerate(env.get("_ih", ())) if cell.strip() == source]
+    return f"cell In[{counts[-1]}]" if source and counts else ""
