@@ -41,9 +41,8 @@ def outside_cause(errors: Sequence[Error], setbacks: Sequence[Error]) -> str | N
             return f"needs the package {error.missing}, which the grader does not have"
         if _is_of_another_version(error):
             versions = f"Python {sys.version.split()[0]} and NumPy {np.__version__}"
-            return (
-                f"may be right on other versions than the grader's {versions}{at}: {error.message}"
-            )
+            failure = f"It fails{at}: {error.message.rstrip('.')}"
+            return f"may be right on other versions than the grader's {versions}. {failure}"
         # The wall clock depends on how busy the machine was, so it alone must not settle a grade.
         if error.reason == Reason.WALL_CLOCK:
             return f"{what_stopped(error)} by the clock"
