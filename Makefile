@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 NEW_ENOUGH = import sys; sys.exit(sys.version_info < (3, 10))
 
-.PHONY: demo test lint benchmark clean-root wine workflow new-venv
+.PHONY: demo test lint colab benchmark clean-root wine workflow new-venv
 
 demo: .venv/kit-ready
 	$(BIN)/linreg-kit demo
@@ -15,6 +15,14 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# The release, blank, wrong and solved, in a kernel with Colab's packages, and its Python if present.
+colab: .venv/ready
+	$(BIN)/uv venv --quiet --clear --python "$$($(BIN)/uv python find --no-python-downloads 3.13 2> /dev/null || echo $(BIN)/python)" .venv/colab
+	$(BIN)/uv pip install --quiet --python .venv/colab -r tests/colab.txt
+	.venv/colab/bin/python -m ipykernel install --sys-prefix
+	JUPYTER_PATH="$(CURDIR)/.venv/colab/share/jupyter" EXPECTED_IPYTHON=7.34 $(BIN)/pytest -n 2 --dist loadfile \
+		tests/test_self_check.py tests/test_lesson.py -k "self_check or blank_starter or solved_notebook or failing_check"
 
 # nbgrader brings Jupyter, which slows Otter's start-up, so it gets an environment of its own.
 benchmark: .venv/ready
