@@ -24,7 +24,11 @@ from .watchdog import Worker, remove
 
 CAN_FORK = hasattr(os, "fork")
 # What Python and NumPy need in order to start. A worker sees no others.
-_KEPT_VARIABLES = ("OPENBLAS_", "LD_LIBRARY_PATH", "DYLD_", "SYSTEMROOT", "PYTHONPYCACHEPREFIX")
+_KEPT_VARIABLES = (
+    *("OPENBLAS_", "LD_LIBRARY_PATH", "DYLD_", "SYSTEMROOT", "PYTHONPYCACHEPREFIX"),
+    # On Windows, Matplotlib finds its list of fonts by these, or makes it again in every worker.
+    *("USERPROFILE", "LOCALAPPDATA"),
+)
 # Page faults are much of a worker's cost, so glibc is asked for huge pages and to keep them.
 _FEWER_FAULTS = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
