@@ -1,5 +1,6 @@
 """Right work earns its marks, and a mistake costs once and is named."""
 
+import linecache
 import sys
 import textwrap
 
@@ -14,6 +15,47 @@ from linreg_kit.release.literals import rounded
 
 SAMPLES = kit.samples() + kit.samples("more_answers.toml")
 WRONG = [answer for answer in SAMPLES if answer["verdict"] == "wrong"]
+
+DIAGNOSES = {
+    "predict-no-bias": "bias-dropped",
+    "predict-prints": "returned-nothing",
+    "predict-guess-orientation": "square-input",
+    "predict-clip-negative": "clipped",
+    "mse-half-loop": "half-mse",
+    "mse-divide-by-d": "features-for-rows",
+    "mse-n-minus-one": "n-minus-one",
+    "mse-round-four": "rounding",
+    "mse-mutates-y": "arguments-changed",
+    "mse-global-y-train": "notebook-variable",
+    "r2-corrcoef-squared": "squared-correlation",
+    "r2-variance-of-predictions": "roles-swapped",
+    "ne-returns-b-w": "return-order",
+    "ne-column-w": "extra-axis",
+    "grad-one-over-n-loop": "missing-factor-2",
+    "grad-one-over-two-n": "constant-factor",
+    "grad-bias-sign": "sign",
+    "gd-b-after-w": "non-simultaneous-update",
+    "gd-aliased-slice": "history-aliasing",
+    "gd-prints-history": "history-empty",
+    "gd-mutable-default": "unrepeatable",
+    "mse-return-in-loop": "return-in-loop",
+    "gd-return-in-loop": "return-in-loop",
+    "gd-zeros-len-x": "wrong-axis",
+    "third-gd-iteration-cap": "long-run",
+    "third-grad-random-minibatch": "many-rows",
+    "mse-global-n": "notebook-variable",
+    "mse-literal-3": "fixed-divisor",
+    "gd-shadow": "function-name-reused",
+    "grad-swap-and-half": "return-order",
+    "predict-two-features": "fixed-number-of-features",
+    "gd-b-copy": "number-for-array",
+    "gd-for-in-int": "number-for-sequence",
+    "predict-buffer": "shared-result",
+    "gd-shared-history": "shared-result",
+    "gd-closed-when-long": "long-run",
+    "mse-sample": "many-rows",
+    "gd-closed-no-b": "argument-ignored",
+}
 
 LOOPS = {
     "predict": """
@@ -63,12 +105,15 @@ def self_check():
     from selfcheck.examples import SPECS
 
     def check(name, **answers):
-        env = {"np": np, "y_train": np.ones(99)}
+        env = {"__name__": "__main__", "np": np, "y_train": np.ones(99)}
         for code in (
             kit.COURSE.reference.function("gd_step"),
             *{**kit.SOLUTIONS, **answers}.values(),
         ):
-            exec(code, env)
+            # As IPython does, so that a check can quote the lines.
+            file = f"<cell {hash(code)}>"
+            linecache.cache[file] = (0, None, code.splitlines(True), file)
+            exec(compile(code, file, "exec"), env)
         try:
             self_check(env, SPECS[name])
         except AssertionError as mistake:
@@ -89,6 +134,7 @@ def test_solved_blank_and_one_left_blank(mark):
 
 def test_every_sample_answer_is_marked_as_labelled(mark, self_check):
     misjudged, seen_by_student, named = [], 0, 0
+    unseen = dict(DIAGNOSES)
     for answer in SAMPLES:
         name, code = answer["function"], answer["code"]
         result, told = mark(kit.notebook(**{name: code})), self_check(name, **{name: code})
@@ -97,43 +143,17 @@ def test_every_sample_answer_is_marked_as_labelled(mark, self_check):
         if kit.lost(result) != [name] * wrong or bool(told) != bool(graded.public_feedback):
             misjudged.append(answer["id"])
         assert wrong or not told, answer["id"]
+        if diagnosis := unseen.pop(answer["id"], None):
+            assert graded.mistake == told.diagnosis == diagnosis, answer["id"]
+        # These are wrong everywhere but where w is 0.
+        if answer["id"].endswith(("weight-decay", "weight-penalty")):
+            assert "some inputs only" not in graded.feedback
         seen_by_student += bool(told)
         named += bool(graded.mistake)
     assert not misjudged
-    assert seen_by_student >= 0.95 * len(WRONG)
-    assert named >= 0.9 * len(WRONG)
-
-
-@pytest.mark.parametrize(
-    ("id_", "diagnosis"),
-    [
-        ("predict-no-bias", "bias-dropped"),
-        ("predict-prints", "returned-nothing"),
-        ("predict-guess-orientation", "square-input"),
-        ("predict-clip-negative", "clipped"),
-        ("mse-half-loop", "half-mse"),
-        ("mse-divide-by-d", "features-for-rows"),
-        ("mse-n-minus-one", "n-minus-one"),
-        ("mse-round-four", "rounding"),
-        ("mse-mutates-y", "arguments-changed"),
-        ("mse-global-y-train", "notebook-variable"),
-        ("r2-corrcoef-squared", "squared-correlation"),
-        ("r2-variance-of-predictions", "roles-swapped"),
-        ("ne-returns-b-w", "return-order"),
-        ("ne-column-w", "extra-axis"),
-        ("grad-one-over-n-loop", "missing-factor-2"),
-        ("grad-one-over-two-n", "constant-factor"),
-        ("grad-bias-sign", "sign"),
-        ("gd-b-after-w", "non-simultaneous-update"),
-        ("gd-aliased-slice", "history-aliasing"),
-        ("gd-prints-history", "history-empty"),
-        ("gd-mutable-default", "unrepeatable"),
-    ],
-)
-def test_student_and_grader_give_the_same_diagnosis(mark, self_check, id_, diagnosis):
-    (name,) = answers = kit.sample(id_)
-    assert kit.question(mark(kit.notebook(**answers)), name).mistake == diagnosis
-    assert self_check(name, **answers).diagnosis == diagnosis
+    assert not unseen
+    assert seen_by_student >= 0.98 * len(WRONG)
+    assert named >= 0.95 * len(WRONG)
 
 
 def test_an_unfamiliar_mistake_shows_the_mismatch_and_no_guess(mark):
@@ -186,6 +206,16 @@ def table_of(spec):
         return args, example.kwargs.get("record", False)
 
     return {key(e): rounded(e.expected, 15, noise=0) for e in spec.examples if not e.aimed_at}
+
+
+def test_the_grader_says_what_became_of_an_answer_under_timeit(mark):
+    timed = kit.notebook(predict=f"%%timeit\n{kit.SOLUTIONS['predict']}")
+    assert kit.question(mark(timed), "predict").mistake == "timeit-cell"
+
+
+def test_a_right_answer_may_be_too_slow_for_the_calls_that_look_for_a_change_of_method(mark):
+    slow = kit.at_start("mse_loss", "while len(y) > 20_000: pass")
+    assert mark(kit.notebook(**slow, r2_score=None)).total == 85
 
 
 def test_partial_credit_follows_the_size_of_the_mistake(mark):

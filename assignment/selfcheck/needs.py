@@ -54,7 +54,7 @@ def _packages(names: set[str], installed: Collection[str]) -> Iterator[str]:
         if file and "-packages" not in file and (path := Path(file).resolve()).suffix == ".py":
             shown = f"{name}/" if path.stem == "__init__" else path.name
             yield f"uses your `{shown}`. Hand that in beside the notebook, or copy its code in."
-        elif name in sys.modules and not _distributions(name) & {*installed}:
+        elif (known_as := _distributions(name)) and known_as.isdisjoint(installed):
             yield f"uses the package `{name}`, which the grader does not have. Do without it."
 
 

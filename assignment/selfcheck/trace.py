@@ -18,7 +18,7 @@ MAX_ROWS = 40
 MAX_LINES_RUN = 2000
 # Enough for the whole of a hand calculation.
 SHOWN_PASSES, SHOWN_ITEMS = 3, 4
-ROW_WIDTH = 100
+ROW_WIDTH = 84
 
 
 class Trace:

@@ -91,12 +91,8 @@ class Tables:
         X, y, w, b = self.model(13, 2)
         # A few rows over and over take little room in the release.
         rows = np.arange(20_011) % 13
-        return Call(
-            size_label(len(rows), 2),
-            (X[rows], y[rows], w, b),
-            smaller=Call(size_label(13, 2), (X, y, w, b)),
-            aimed_at=(261, 1_000_000),
-        ).suggests(*MANY_ROWS)
+        call = Call(size_label(len(rows), 2), (X[rows], y[rows], w, b), aimed_at=(261, 1_000_000))
+        return call.suggests(*MANY_ROWS)
 
     def tiny(self) -> Call:
         """Trips `np.isclose(variance, 0)`, and fits so well that a guard of 1e-12 does no harm."""
@@ -121,8 +117,7 @@ def one_change_at_a_time(call: Call, names: str) -> list[Call]:
 
 def with_only(call: Call, *positions: int) -> Call:
     """Keep only some of the arguments (X, y, w, b)."""
-    smaller = call.smaller and with_only(call.smaller, *positions)
-    return replace(call, args=tuple(call.args[i] for i in positions), smaller=smaller)
+    return replace(call, args=tuple(call.args[i] for i in positions))
 
 
 def public(stream: int) -> Tables:

@@ -146,6 +146,16 @@ question.mistake(
     lambda X, y, w, b: (right(X, y, w, b)[0].sum(), right(X, y, w, b)[1]),
 )
 question.mistake(
+    "total-not-reset",
+    "Each slope seems to include the earlier ones. Is the total reset for each weight?",
+    lambda *args: (np.cumsum(right(*args)[0]), right(*args)[1]),
+)
+question.mistake(
+    "loss-for-residual",
+    "The loss seems to stand where each row's own residual should.",
+    lambda X, *rest: from_errors(X, np.full(len(X), reference.mse_loss(X, *rest))),
+)
+question.mistake(
     "reshape-for-transpose",
     "`X` seems to be reshaped where it should be transposed. Reshaping keeps the reading order.",
     lambda X, *rest: from_errors(X.reshape(X.shape[::-1]).T, residuals(X, *rest)),

@@ -62,9 +62,8 @@ def aimed(call: Call, above: int) -> Call:
 
 
 def on_many_rows(call: Call) -> Call:
-    smaller = call.smaller and on_many_rows(call.smaller)
     one = paced(call.args[:2], 0.5, 1)
-    return replace(call, label=one.label, args=one.args, smaller=smaller)
+    return replace(call, label=one.label, args=one.args)
 
 
 # Worked by hand in the lesson, so these two also hold the reference to account.
@@ -95,6 +94,7 @@ EXAMPLES = [
     paced(shown.data(1, 2), 0.3, 2),
     run(*three_houses(), 0.03, 0, "the three houses", record=True),
     paced(shown.scaled("", 4, 2, 1e-3).args[:2], 0.3, 2, record=True).suggests(*inputs.SMALL),
+    paced(inputs.public(11).scaled("", 4, 2, 1e-6).args[:2], 0.3, 3).suggests(*inputs.SMALL),
     paced(shown.scaled("", 4, 2, 1e3).args[:2], 0.3, 2).suggests(*inputs.LARGE),
     paced(inputs.public(8).data(131, 1), 0.5, 2).suggests(*inputs.MANY_ROWS),
     *inputs.one_change_at_a_time(one_step(), "X y lr"),
@@ -106,6 +106,10 @@ EXAMPLES = [
     aimed(long(shown.data(3, 1), 1030, record=True), above=130),
     aimed(long(shown.data(3, 1), 1030), above=130),
     aimed(long(shown.data(3, 1), 10_030), above=1030),
+    # With targets of 0 nothing moves, so this history takes no room in the release.
+    replace(
+        long((three_houses()[0], np.zeros(3)), 10_030, record=True), aimed_at=(1030, 10_030)
+    ).expecting((np.zeros(2), 0.0, [(np.zeros(2), 0.0, 0.0)] * 10_031)),
 ]
 question = Question(
     reference.gradient_descent,
@@ -258,6 +262,12 @@ question.mistake(
     "`lr` seems to scale the step of only one of `w` and `b`.",
     wrong.descent(wrong.with_rates(lambda lr: (lr, 1))),
     wrong.descent(wrong.with_rates(lambda lr: (1, lr))),
+)
+question.mistake(
+    "uphill",
+    "One of `w` and `b` steps uphill. Check the sign of each update.",
+    wrong.descent(wrong.with_rates(lambda lr: (lr, -lr))),
+    wrong.descent(wrong.with_rates(lambda lr: (-lr, lr))),
 )
 question.mistake(
     "bias-never-updated",

@@ -105,6 +105,12 @@ question.mistake(
     lambda *args: np.median(residuals(*args) ** 2),
 )
 question.mistake(
+    "ties-merged",
+    "Equal errors seem to count only once. Are they kept in a set or a dictionary?",
+    lambda X, y, w, b: np.unique(residuals(X, y, w, b) ** 2).sum() / len(y),
+    lambda *args: np.unique(residuals(*args) ** 2).mean(),
+)
+question.mistake(
     "degrees-of-freedom",
     "The divisor seems to be reduced by the number of parameters. The loss is a plain mean.",
     lambda X, y, w, b: right(X, y, w, b) * len(y) / (len(y) - len(w)),

@@ -75,6 +75,11 @@ question.mistake(
     lambda X, w, b: X * w + b,
 )
 question.mistake(
+    "weights-added",
+    "The weights seem to be added to the features. Each should multiply its own.",
+    lambda X, w, b: (X + w).sum(axis=1) + b,
+)
+question.mistake(
     "wrong-axis",
     "That is one number per feature. Do you sum down the columns and not along the rows?",
     lambda X, w, b: (X * w).sum(axis=0) + b,

@@ -178,6 +178,20 @@ question.mistake(
     lambda X, y, w, b: 1 - mse(X, y, w, b) / y.var() ** 2,
 )
 question.mistake(
+    "wrong-operator",
+    "The two sums seem right, but not how they are put together. Compare with the formula.",
+    lambda *args: 2 - right(*args),
+    lambda X, y, w, b: 1 - mse(X, y, w, b) * y.var() * len(y) ** 2,
+    lambda X, y, w, b: (y.var() - mse(X, y, w, b)) * len(y),
+    lambda X, y, w, b: y.var() / mse(X, y, w, b),
+    lambda X, y, w, b: y.var() / mse(X, y, w, b) - 1,
+)
+question.mistake(
+    "baseline-sum",
+    "The baseline seems to measure `y` from its total, and not from its mean.",
+    lambda X, y, w, b: 1 - mse(X, y, w, b) / np.mean((y - y.sum()) ** 2),
+)
+question.mistake(
     "negative-hidden",
     "R\u00b2 is negative when a model is worse than the mean. Do you clip it or drop the sign?",
     lambda *args: max(right(*args), 0.0),

@@ -1,10 +1,10 @@
 """Chooses the one message that best explains an answer's results on a set of examples."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -122,7 +122,7 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial], tracer: Tracer 
     named = _loop_cut_short(failed) or known or _named_mistake(spec, failed, found, trials)
     diagnosis, advice = named or _narrowed(spec, failed, found, trials) or (None, "")
     message = f"On {failed.example.label}, `{spec.name}` {sentence(spec, found)} {advice}".strip()
-    trace = _trace(failed, tracer) if not named or found.kind in ("shape", "parts") else ""
+    trace = _trace(failed, tracer) if not named or found.kind in ("shape", "parts", "type") else ""
     return Mistake(message + _details(spec, failed) + trace, diagnosis)
 
 
@@ -143,14 +143,14 @@ def _named_mistake(
 def _narrowed(spec: Spec, failed: Trial, found: Difference, trials: Sequence[Trial]) -> Hint | None:
     """With no mistake recognised, say where to look."""
     return (
-        (_ignored_argument(spec, failed, trials) if found.kind == "value" else None)
+        (_ignored_argument(spec, trials) if found.kind == "value" else None)
         or failed.example.if_first_wrong
         or _not_finite(found)
         or _wrong_length(found)
         or _outside_data(failed.outcome, "number")
         or _fixed_size(trials)
-        or _fixed_data(trials)
         or _nearly_right(found, trials)
+        or _fixed_data(trials)
         or _where_it_is_right(spec, found, trials)
     )
 
@@ -173,6 +173,8 @@ def _fixed_size(trials: Sequence[Trial]) -> Hint | None:
     for axis, things in ((1, "features"), (0, "rows")):
         sizes = [(np.shape(trial.example.args[0])[axis], trial.wrong) for trial in tables]
         right, wrong = ({size for size, bad in sizes if bad == side} for side in (False, True))
+        # The other examples count against the idea too, though a lax one may pass at any size.
+        wrong |= {np.shape(t.example.args[0])[axis] for t in trials if t.wrong and tables}
         if len(wrong) > 1 and right == {sizes[0][0]} and not right & {1, *wrong}:
             return f"fixed-number-of-{things}", (
                 f"It is right only when there are {min(right)} {things}. Is that number built "
@@ -188,27 +190,33 @@ def _fixed_data(trials: Sequence[Trial]) -> Hint | None:
     first = trials[0].example
     by_hand = [np.array_equal(t.example.args[0], first.args[0]) for t in _ordinary(trials)]
     if len(set(by_hand)) > 1 and by_hand == [not trial.wrong for trial in _ordinary(trials)]:
-        advice = f"It is right on {first.label}. Is a number from that example written into it?"
-        return "fixed-number", advice
+        return "fixed-number", (
+            f"It is right on {first.label}. Is a number from there written in, or remembered?"
+        )
     return None
 
 
-def _ignored_argument(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint | None:
-    """Find a call that differs in one argument, and should not have given the same result."""
-    assert failed.difference
-    part = partial(numbers_at, where=failed.difference)
-    got, call = part(failed.outcome.value), failed.example
-    for other in (trial for trial in trials if trial.example.kwargs == call.kwargs):
-        given = zip(spec.parameters, call.args, other.example.args)
-        differing = [name for name, one, two in given if not np.array_equal(one, two)]
-        same = got is not None and _as_bytes(got) == _as_bytes(part(other.outcome.value))
-        expected = [_as_bytes(part(plain(t.example.expected))) for t in (failed, other)]
-        if len(differing) == 1 and same and expected[0] != expected[1]:
-            return "argument-ignored", (
-                f"A call with another `{differing[0]}` gives the very same result. Is "
-                f"`{differing[0]}` left unused, or an earlier result remembered?"
-            )
-    return None
+def _ignored_argument(spec: Spec, trials: Sequence[Trial]) -> Hint | None:
+    """Compare calls that differ in one argument, and should give different results."""
+    results = {
+        trial.example: (_as_bytes(trial.outcome.value), _as_bytes(plain(trial.example.expected)))
+        for trial in trials
+        if trial.outcome.value is not None and not trial.example.aimed_at
+    }
+    unmoved: dict[str, list[bool]] = defaultdict(list)
+    for (one, (got, right)), (two, (other, other_right)) in combinations(results.items(), 2):
+        given = zip(spec.parameters, one.args, two.args)
+        differing = [name for name, a, b in given if not np.array_equal(a, b)]
+        if len(differing) == 1 and one.kwargs == two.kwargs and right != other_right:
+            unmoved[differing[0]].append(got == other)
+    ignored = [name for name, same in unmoved.items() if all(same)]
+    # A result that follows neither the data nor something else is more likely stuck or clipped.
+    if not ignored or (spec.parameters[0] in ignored and len(ignored) > 1):
+        return None
+    return "argument-ignored", (
+        f"Changing `{'` or `'.join(ignored)}` does not change the result. Is a value written in, "
+        "an argument left unused, or an earlier result remembered?"
+    )
 
 
 def _details(spec: Spec, trial: Trial) -> str:
@@ -311,7 +319,9 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
         )
     if not right.ndim:
         return "array-for-number", "An array is not a number, even with one entry. Reduce it."
-    return "wrong-shape", "Check which axis each size comes from."
+    if got.ndim > right.ndim:
+        return "wrong-shape", "It has an axis too many. Is a sum missing, or did shapes broadcast?"
+    return "wrong-shape", "Find the line at which a size first goes wrong."
 
 
 def _not_finite(found: Difference) -> Hint | None:
@@ -353,6 +363,12 @@ def _where_it_is_right(spec: Spec, found: Difference, trials: Sequence[Trial]) -
                 f"combining-{thing}s",
                 f"It is right for a single {thing}. How do you combine several?",
             )
+    if found.part:
+        part, right = spec.parts[found.part], "` and `".join(spec.parts[: found.part])
+        return (
+            f"{part}-wrong-first",
+            f"`{right}` came out right on this call, so start at `{part}`.",
+        )
     return None
 
 

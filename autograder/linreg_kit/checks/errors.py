@@ -202,9 +202,9 @@ _EXCEPTIONS = [
     ),
     (
         "TypeError",
-        "builtin_function_or_method|'method'",
+        "builtin_function_or_method|'method'|'function'",
         "method-not-called",
-        "A method on that line is named but not called. Are its brackets missing?",
+        "A function or method on that line is named but not called. Are its brackets missing?",
     ),
     (
         "TypeError",

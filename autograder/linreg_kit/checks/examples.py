@@ -12,6 +12,7 @@ _TAGS: dict[str, Any] = {
     "tuple": tuple,
     "array": np.array,
     "repeated": lambda pair: np.resize(*pair),
+    "copies": lambda pair: [pair[0]] * pair[1],
     "numbered": dict,
     "Tolerance": lambda fields: Tolerance(**fields),
     "Example": lambda fields: Example(**fields),

@@ -42,10 +42,10 @@ def observe_here(
         return replace(outcome, printed=_start_of(output), reads=reads, returns_in_loop=early)
 
     outcomes = map(outcome_of, examples)
-    return iter(_until_stopped(stopper, outcomes)) if tiny else outcomes
+    return iter(_until_stopped(spec, stopper, outcomes)) if tiny else outcomes
 
 
-def _until_stopped(stopper: Stopper, outcomes: Iterator[Outcome]) -> list[Outcome]:
+def _until_stopped(spec: Spec, stopper: Stopper, outcomes: Iterator[Outcome]) -> list[Outcome]:
     finished = []
     with stopper.watching():
         for outcome in outcomes:
@@ -53,6 +53,9 @@ def _until_stopped(stopper: Stopper, outcomes: Iterator[Outcome]) -> list[Outcom
             if stopper.breach:
                 reason, limit = stopper.breach
                 lines = outcome.error.lines if outcome.error else ()
+                # An earlier answer has a check of its own, and here was only being called.
+                earlier = [other.name for other in spec.builds_on]
+                lines = tuple(line for line in lines if line.function not in earlier)
                 outcome.error = Error(reason, lines=lines, limit=limit)
                 break
     return finished

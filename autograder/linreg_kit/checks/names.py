@@ -19,6 +19,7 @@ from .stand_ins import Decoy, Env
 
 # The numbers in an answer that could be a count of rows or steps at which it changes method.
 SIZES, MAX_SIZES = (10, 1_000_000), 20
+_DEEP_RETURN = re.compile(r"(?ms)^([ \t]+)(for|while) .*^\1[ \t]+return\b")
 
 
 def is_own_function(value: Any) -> bool:
@@ -73,7 +74,7 @@ def returns_in_loop(function: Any) -> bool:
 @lru_cache(maxsize=16)
 def _returning_in_loops(source: str) -> set[int]:
     # Most answers have no loop, or no `return` that deep, and are spared the parser.
-    if not re.search(r"(?ms)^([ \t]+)(for|while) .*^\1[ \t]+return\b", source[:20_000]):
+    if not _DEEP_RETURN.search(source[:20_000]):
         return set()
     try:
         functions = [node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)]

@@ -39,6 +39,17 @@ _BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
         ),
     ),
     (
+        lambda rows, columns: rows**2,
+        (
+            "multiplied-by-n",
+            "It seems multiplied by the number of rows, not divided. Check your brackets.",
+        ),
+    ),
+    (
+        lambda rows, columns: rows / (rows + 1),
+        ("n-plus-one", "It seems divided by one more than the number of rows."),
+    ),
+    (
         lambda rows, columns: columns,
         (
             "counted-per-feature",
@@ -147,6 +158,11 @@ def _passed_through_a_function(pairs: Sequence[Pair]) -> Iterator[Hint]:
 def _scaled(pairs: Sequence[Pair]) -> Iterator[Hint]:
     if ratio := _common_factor([(pair.got, pair.expected) for pair in pairs]):
         yield "constant-factor", f"It is {ratio} times the right value. Check your constants."
+    if gap := _common_factor([(pair.got - pair.expected, 1 + 0 * pair.got) for pair in pairs]):
+        yield (
+            "constant-offset",
+            f"It is off by {float(gap):g} each time. Where does that come from?",
+        )
     if any(np.ndim(pair.args[0]) != 2 for pair in pairs):
         return
     for size, hint in _BY_SIZE:

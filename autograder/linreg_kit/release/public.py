@@ -85,6 +85,8 @@ def _example(example: Example, digits: int) -> dict[str, Any]:
 
 
 def _tagged(value: Any, digits: int, noise: float = NOISE) -> Any:
+    if isinstance(value, list) and len(value) > 1000 and all(item is value[0] for item in value):
+        return {"$copies": [_tagged(value[0], digits, noise), len(value)]}
     if isinstance(value, (list, tuple)):
         items = [_tagged(item, digits, noise) for item in value]
         return {"$tuple": items} if isinstance(value, tuple) else items

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 from typing import Any
@@ -40,6 +41,8 @@ class Answers:
         self._out_of_memory: Counter[_Key] = Counter()
         # Why it gives no result, without asking again.
         self._stopped: dict[_Key, Error] = {}
+        # Answers that ran out of time or memory on a call that they are not charged for.
+        self._strained: set[str] = set()
         # Each answer's errors in full, which only staff may see.
         self.errors: dict[str, list[Error]] = defaultdict(list)
         self._worker, found = session.start(until)
@@ -72,26 +75,34 @@ class Answers:
         key, done = (name, bool(helpers)), 0
         while done < len(calls) and key not in self._stopped:
             # Small calls share one request. A large one waits until those before it are judged.
-            small = takewhile(lambda c: len(_encoded(c)) < LARGE_CALL_BYTES, calls[done + 1 :])
-            outcomes = list(self._ask(name, [calls[done], *small], helpers, tiny))
+            batch = [calls[done], *takewhile(_is_small, calls[done + 1 :])]
+            if batch[0].aimed_at:
+                outcomes = [self._ask_freely(batch[0], self._request(name, batch[:1], helpers))]
+            else:
+                outcomes = list(self._ask(name, batch, helpers, tiny))
             done += len(outcomes)
             yield from outcomes
         for _ in calls[done:]:
             yield Outcome(error=self._stopped[key], reads=self.found[name].reads)
 
     def follow(self, name: str, call: Example, skipped: list[str]) -> Outcome:
-        """This is only for the feedback, so it is not charged to the answer, whatever it does."""
         if self._censor.is_sealed or (name, False) in self._stopped:
             return Outcome()
         request = structs.replace(self._request(name, [call], {}), skipped=skipped)
-        worker, limits = self._worker_for(request), self._session.limits
-        worker.tell(request)
-        try:
-            outcome = worker.hear(Outcome, Allowance.of(limits), share_of(limits, EXAMPLE_SHARE))
-        except Stopped:
+        return self._ask_freely(call, request)
+
+    def _ask_freely(self, call: Example, request: Calls) -> Outcome:
+        """Make one short call that uses none of the answer's own time, nor ends its chances."""
+        if request.name not in self._strained:
+            worker, limits = self._worker_for(request), self._session.limits
+            worker.tell(request)
+            with suppress(Stopped):
+                reply = worker.hear(Outcome, Allowance.of(limits), share_of(limits, EXAMPLE_SHARE))
+                if not (reply.error and reply.error.out_of_memory):
+                    return self._censor.outcome(reply, call, self.found[request.name])
             self.close()
-            return Outcome()
-        return self._censor.outcome(outcome, call, self.found[name])
+            self._strained.add(request.name)
+        return Outcome(error=Error(Reason.TIMEOUT))
 
     def _ask(
         self, name: str, batch: list[Example], helpers: Mapping[str, Function], tiny: bool
@@ -162,6 +173,10 @@ class Proxy(Remote):
         if outcome.banned:
             raise AssertionError(f"`{self._name}` takes its result from {outcome.banned}.")
         return outcome.value
+
+
+def _is_small(call: Example) -> bool:
+    return not call.aimed_at and len(_encoded(call)) < LARGE_CALL_BYTES
 
 
 @lru_cache(maxsize=1024)
