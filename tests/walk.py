@@ -44,11 +44,15 @@ def grade(course, built, folder, notebook):
     nbformat.write(notebook, folder / "José.ipynb")
     solved = next((built / "solutions").glob("*.ipynb"))
     (folder / "solved.ipynb").write_bytes(solved.read_bytes())
+    # Wine 8 cannot tell another process's CPU time, so there the clock stops the endless answer.
+    config = course / "otter_config.json"
+    settings = {**json.loads(config.read_bytes()), "limits": {"wall_seconds": 15}}
+    config.write_text(json.dumps(settings), encoding="utf-8")
     out = folder.with_name("graded")
     options = ["--unconfined"] if sys.platform == "win32" else []
     # The second run replaces the first one's files.
-    for _ in range(2):
-        command("grade", folder, "--course", course, "--out", out, *options)
+    for work in (folder / "solved.ipynb", folder):
+        command("grade", work, "--course", course, "--out", out, *options)
     with (out / "grades.csv").open(encoding="utf-8-sig") as file:
         totals = {row["student"]: row["total"] for row in csv.DictReader(file)}
     assert totals == {"José": "10", "solved": "100"}, totals
