@@ -137,7 +137,8 @@ def test_every_sample_answer_is_marked_as_labelled(mark, self_check):
     unseen = dict(DIAGNOSES)
     for answer in SAMPLES:
         name, code = answer["function"], answer["code"]
-        result, told = mark(kit.notebook(**{name: code})), self_check(name, **{name: code})
+        result = mark(kit.bare(*{**kit.SOLUTIONS, name: code}.values()))
+        told = self_check(name, **{name: code})
         graded = kit.question(result, name)
         wrong = answer["verdict"] == "wrong"
         if kit.lost(result) != [name] * wrong or bool(told) != bool(graded.public_feedback):

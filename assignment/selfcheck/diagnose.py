@@ -401,7 +401,8 @@ def _wrong_numbers(spec: Spec, failed: Trial, trials: Sequence[Trial]) -> Hint |
         got = numbers_at(trial.outcome.value, failed.difference)
         expected = numbers_at(plain(trial.example.expected), failed.difference)
         if got is not None and expected is not None and got.shape == expected.shape:
-            pairs.append(Pair(got, expected, trial.example.args, not trial.example.if_first_wrong))
+            passed = not trial.wrong and not trial.example.if_first_wrong
+            pairs.append(Pair(got, expected, trial.example.args, passed))
     pattern, outside = find_pattern(spec, pairs), _outside_data(failed.outcome, "number")
     if pattern == FIXED_DIVISOR and outside:
         return outside[0], f"{FIXED_DIVISOR[1]} {outside[1]}"

@@ -113,6 +113,8 @@ class Answer(msgspec.Struct, frozen=True):
     rivals: bool = False
     # When that cell had run, unless nothing after it could have made a difference.
     moment: int | None = None
+    # Nothing that it reads has changed since then, so only an error is worth a second look.
+    settled: bool = False
     reads: Annotated[dict[str, str], Meta(max_length=MAX_READS)] = {}
     sizes: Annotated[list[int], Meta(max_length=MAX_SIZES)] = []
     returns_in_loop: bool = False

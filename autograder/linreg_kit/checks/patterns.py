@@ -21,12 +21,13 @@ FIXED_DIVISOR = (
 _TOTAL = "total-not-average", "It grows with the number of rows. Did you total without averaging?"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Pair:
     got: Array
     expected: Array
     args: Sequence[Any]
-    ordinary: bool
+    # An ordinary example that the answer gets right.
+    passed: bool
 
 
 _BY_SIZE: list[tuple[Callable[[int, int], float], Hint]] = [
@@ -102,7 +103,7 @@ def find_pattern(spec: Spec, pairs: Sequence[Pair]) -> Hint | None:
     pairs = [pair for pair in pairs if np.isfinite(pair.got).all() and pair.got.size]
     only_wrong = [pair for pair in pairs if misses(pair.got, pair.expected, MATCH).any()]
     # To be right after no steps, or where w is all but zero, is no exception to a rule.
-    right = [p for p in pairs if p not in only_wrong and p.ordinary and p.expected.any()]
+    right = any(pair.passed and pair.expected.any() for pair in pairs)
     scope = " This happens on some inputs only." if right else ""
     for chosen, ending in ((pairs, ""), (only_wrong, scope)):
         # One or two numbers can be explained in many ways.
