@@ -49,7 +49,7 @@ def test_a_hang_is_waited_for_once(mark, monkeypatch):
 
 
 def test_the_wall_clock_alone_does_not_settle_a_grade(mark):
-    result = mark(kit.notebook(**kit.at_start("r2_score", "while True: pass")), wall_seconds=2)
+    result = mark(kit.notebook(**kit.at_start("r2_score", "while True: pass")), wall_seconds=1)
     assert (result.total, result.status) == (85, "review")
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import traceback
+from functools import lru_cache
 from typing import Any
 
 import jinja2
@@ -40,6 +41,14 @@ def code_cells(text: str) -> list[str]:
     return _CODE_CELL.findall(text)
 
 
+@lru_cache(maxsize=4)
+def _template(source: str) -> jinja2.Template:
+    # Jinja's usual braces would clash with LaTeX's.
+    return jinja2.Environment(
+        "<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True, undefined=jinja2.StrictUndefined
+    ).from_string(source)
+
+
 def lesson_text(course: Course, figures: dict[str, Any], solved: bool) -> str:
     reference, questions = course.reference, course.settings.questions
 
@@ -57,12 +66,8 @@ def lesson_text(course: Course, figures: dict[str, Any], solved: bool) -> str:
             raise KitError(f'{LESSON} asks has("{name}"). Did you mean "{suggestion}"?')
         return all(name in questions for name in names)
 
-    # Jinja's usual braces would clash with LaTeX's.
-    jinja = jinja2.Environment(
-        "<%", "%>", "<<", ">>", "<#", "#>", trim_blocks=True, undefined=jinja2.StrictUndefined
-    )
     try:
-        return jinja.from_string((course.root / LESSON).read_text(encoding="utf-8-sig")).render(
+        return _template((course.root / LESSON).read_text(encoding="utf-8-sig")).render(
             title=course.settings.title,
             release_url=course.settings.release_url,
             banned=course.settings.banned_libraries,

@@ -70,13 +70,17 @@ def find_candidates(entries: list[Entry], settings: Settings) -> Choices:
 
 def _candidate(entry: Entry, settings: Settings) -> Candidate:
     notebook = read_notebook(entry.name, entry.read(settings.limits.file_mb))
-    names = "|".join(settings.questions)
     text = "\n".join(cell.source for cell in notebook.code + notebook.prose)
-    found = re.findall(rf"\b(?:def|import|as)\s+({names})\b|\b({names})\s*=", text)
+    found = {name for name in settings.questions if _is_set_in(text, name)}
     if not found and not re.search(r"import \*|%run\b", text):
         raise Unreadable("it defines none of this assignment's functions")
-    stubs = set(re.findall(r'"(\w+) is not written yet"', text))
-    return Candidate(entry, notebook, len(set(map("".join, found)) - stubs))
+    stubs = {name for name in found if f'"{name} is not written yet"' in text}
+    return Candidate(entry, notebook, len(found - stubs))
+
+
+def _is_set_in(text: str, name: str) -> bool:
+    sets = rf"\b(def|import|as)\s+{name}\b|\b{name}\s*="
+    return f"def {name}(" in text or bool(re.search(sets, text))
 
 
 def files_beside(

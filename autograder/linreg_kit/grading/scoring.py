@@ -81,7 +81,8 @@ class _Moments:
     def of(self, name: str) -> Generator[Answers, None, None]:
         """Yield the end, then if it may differ, the moment just after the answer's last cell."""
         yield self.end
-        if (until := self.end.found[name].moment) is not None:
+        answer = self.end.found[name]
+        if (until := answer.moment) is not None and (self.end.errors[name] or not answer.settled):
             if until not in self._earlier:
                 self._earlier[until] = self._start(until)
             with closing(self._earlier[until]) as earlier:

@@ -16,6 +16,7 @@ from ..checks.failure import Error, Line, Reason, describe
 from ..checks.names import is_own_function, kinds_of, names_read
 from ..checks.stand_ins import Env
 from ..wire import MAX_READS, Answer, Load, Step
+from .moments import Witness
 from .statements import DEFINITIONS, IMPORTS, Statement, read_by_functions, split, syntax_error
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
@@ -26,8 +27,6 @@ _UNBOUND = object()
 class Definition:
     function: Any
     statement: Statement
-    # How many cells had finished before its own.
-    turn: int
     rivals: bool
 
 
@@ -49,9 +48,8 @@ class Run:
         if load.thrifty:
             self._wanted |= read_by_functions(s for cell, _ in self._cells for s in cell)
         self._given = dict(env)
-        self._flags = self._turn = 0
-        # The last turn in which something may have changed how an existing function behaves.
-        self._disturbed = 0
+        self._flags = 0
+        self._witnesses: dict[str, Witness] = {}
 
     def _parse(self) -> Iterator[tuple[list[Statement], Error | None]]:
         for cell in self._load.cells:
@@ -66,13 +64,15 @@ class Run:
                 yield from (([statement], None) for statement in statements)
 
     def run(self) -> None:
-        for statements, error in self._cells[: self._load.until]:
+        for cells_run, (statements, error) in enumerate(self._cells[: self._load.until], 1):
             for statement in statements:
                 if error:
                     self._salvage(statement, error)
                 elif error := self._execute(statement):
                     self._salvage_parts(statement, error)
-            self._turn += 1
+            for name in self.definitions.keys() - self._witnesses.keys():
+                function = self.definitions[name].function
+                self._witnesses[name] = Witness(function, self.env, cells_run)
         # Cells are often run out of order, so what lacked a name gets another chance at the end.
         for statement, error in self._too_early[:]:
             self._salvage(statement, error)
@@ -84,11 +84,13 @@ class Run:
         blocked = [self._setbacks[n] for n in (name, *sorted(read)) if n in self._setbacks]
         if not definition:
             return Answer(setbacks=blocked)
+        witness = self._witnesses.get(name)
         return Answer(
             cell=definition.statement.cell.number,
             lines=definition.statement.lines,
             rivals=definition.rivals or name in self._setbacks,
-            moment=definition.turn + 1 if self._disturbed > definition.turn else None,
+            moment=witness.cells_run if witness and witness.may_differ else None,
+            settled=bool(witness and witness.settled),
             reads=dict(list(kinds_of(read, self.env).items())[:MAX_READS]),
             setbacks=blocked[:MAX_READS],
         )
@@ -106,8 +108,6 @@ class Run:
     def _execute(self, statement: Statement) -> Error | None:
         if statement.text in self._load.lesson:
             given = {name: self._given[name] for name in statement.binds if name in self._given}
-            if any(self.env.get(name) is not value for name, value in given.items()):
-                self._disturbed = self._turn
             self.env.update(given)
             return None
         if self._is_stub(statement) and statement.binds & self.definitions.keys():
@@ -123,8 +123,6 @@ class Run:
             self._held |= self._note_definitions(statement)
         for name in bound:
             self._setbacks.pop(name, None)
-        if self._may_disturb(statement, {name: before[name] for name in changed}):
-            self._disturbed = self._turn
         return error
 
     def _is_stub(self, statement: Statement) -> bool:
@@ -136,14 +134,6 @@ class Run:
             case ast.Assign(value=ast.Call()):
                 names = names - set(self._load.questions)
         self._setbacks |= dict.fromkeys(names, cause)
-
-    def _may_disturb(self, statement: Statement, replaced: Env) -> bool:
-        """A new function or import, as in the later answers' cells, changes no earlier answer."""
-        if not isinstance(statement.node, (ast.FunctionDef, *IMPORTS)) or "*" in statement.binds:
-            return True
-        return bool(getattr(statement.node, "decorator_list", None)) or any(
-            old is not _UNBOUND or hasattr(builtins, name) for name, old in replaced.items()
-        )
 
     def _salvage(self, statement: Statement, cause: Error) -> None:
         """Run a statement that its cell did not reach, but not in place of one that ran."""
@@ -164,7 +154,6 @@ class Run:
         self.env.update(held)
         for name in unshadowed & self.env.keys():
             del self.env[name]
-        self._disturbed = self._turn
         self._note_definitions(statement, leave=self._held)
         for name in statement.binds - kept:
             self._setbacks.pop(name, None)
@@ -199,6 +188,8 @@ class Run:
             return syntax_error(SyntaxError("too deeply nested"), cell, line.number - 1)
         # After `from __future__ import annotations`, as in IPython, it holds for later cells.
         self._flags |= code.co_flags & ~flags & _LAZY_ANNOTATIONS
+        for witness in self._witnesses.values():
+            witness.note(statement)
         with self._around(Step(statement.position, statement.imports)):
             try:
                 exec(code, self.env)
@@ -214,12 +205,12 @@ class Run:
         for name in self._load.questions:
             value, earlier = self.env.get(name), self.definitions.get(name)
             known = [*self._stubs, earlier and earlier.function]
+            if name in leave or any(value is function for function in known):
+                continue
+            # Looking at a student's object can run their code.
             with suppress(Exception):
-                if (
-                    name not in leave
-                    and all(value is not f for f in known)
-                    and is_own_function(value)
-                ):
-                    self.definitions[name] = Definition(value, statement, self._turn, bool(earlier))
+                if is_own_function(value):
+                    self.definitions[name] = Definition(value, statement, rivals=bool(earlier))
+                    self._witnesses.pop(name, None)
                     defined.add(name)
         return defined

@@ -50,6 +50,13 @@ class Statement:
     def imports(self) -> bool:
         return any(isinstance(node, IMPORTS) for node in (self.node, *_parts(self.node)))
 
+    @cached_property
+    def sets_an_attribute(self) -> bool:
+        nodes = ast.walk(self.node) if isinstance(self.node, ast.AST) else ()
+        return "setattr" in self.text or any(
+            isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load) for node in nodes
+        )
+
     def is_dispensable(self, wanted: set[str]) -> bool:
         """Say whether it may be slow, and defines nothing, and sets none of the `wanted` names."""
         nodes = list(ast.walk(self.node)) if isinstance(self.node, ast.AST) else []
