@@ -4,19 +4,34 @@ import random
 import re
 
 import kit
+from linreg_kit.course.lesson import PLACEHOLDER
 
 MISTAKE_RATE = 0.4
+# For written answers that all differ, which is the most work for the marking page.
+WORDS = re.findall(r"[a-z]+", (kit.ROOT / "solutions/lesson.md").read_text(encoding="utf-8"))
 # A descent needs one loop, over its steps. Any other loop is over rows or features.
 _LOOP = re.compile(r"\b(for|while)\b.*[:\])]\s*$|\bmap\(", re.MULTILINE)
+_EXTRAS = re.compile(r"(?m)^(?!def )[^\s#]|\bimport\b")
 
 
 def _is_vectorised(answer):
     return len(_LOOP.findall(answer["code"])) <= (answer["function"] == "gradient_descent")
 
 
-def vectorised(dice):
-    """Draw every answer from the samples that do not loop over the data."""
-    pool = list(filter(_is_vectorised, kit.samples() + kit.samples("more_answers.toml")))
+def plain(dice):
+    """Vectorised answers that are nothing but functions, and import nothing."""
+    return _drawn(
+        dice, lambda answer: _is_vectorised(answer) and not _EXTRAS.search(answer["code"])
+    )
+
+
+def varied(dice):
+    """Any vectorised answers, with their classes, decorators and calls to scikit-learn."""
+    return _drawn(dice, _is_vectorised)
+
+
+def _drawn(dice, suits):
+    pool = list(filter(suits, kit.samples() + kit.samples("more_answers.toml")))
     right = [answer for answer in pool if answer["verdict"] == "right"]
     wrong = [answer for answer in pool if answer["verdict"] == "wrong"]
     while True:
@@ -27,6 +42,7 @@ def vectorised(dice):
 
 
 def messy(dice):
+    """The labelled notebooks, which were written to find a grader's weak spots."""
     while True:
         yield dice.choice(kit.messy_samples())
 
@@ -37,12 +53,14 @@ def make_class(folder, kind, size, seed, saved=None):
     `saved` is an executed notebook, whose outputs each of them carries.
     """
     outputs = {cell["id"]: cell.get("outputs") for cell in saved["cells"]} if saved else {}
-    samples = {}
-    for number, sample in zip(range(size), kind(random.Random(seed))):
+    samples, dice = {}, random.Random(seed)
+    for number, sample in zip(range(size), kind(dice)):
         answers = {**kit.SOLUTIONS, **sample.get("answers", {})}
         distinct = {name: f"{code}\n# {number}" for name, code in answers.items()}
         files = kit.messy(sample | {"answers": distinct})
         for cell in files[kit.NOTEBOOK]["cells"]:
+            if PLACEHOLDER in "".join(cell["source"]):
+                cell["source"] = " ".join(dice.choices(WORDS, k=40))
             if outputs.get(cell["id"]):
                 cell["outputs"] = outputs[cell["id"]]
         for name, content in files.items():

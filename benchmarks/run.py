@@ -1,4 +1,4 @@
-"""Times the kit beside stock Otter and nbgrader in one run, and checks the grades that it times."""
+"""Times the kit beside stock Otter in one run, and checks the grades that it times."""
 
 import argparse
 import compileall
@@ -13,6 +13,7 @@ import sysconfig
 import tempfile
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,12 +23,13 @@ from nbclient import NotebookClient
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
+import classes
 import kit
-import peers
-from classes import make_class
+from pages import time_pages
 
 CORES = 2
 REPEATS = 5
+AUTOGRADER = "release/autograder.zip"
 TIME_EACH_CHECK = """
 import time
 slowest = 0
@@ -36,6 +38,13 @@ for name in {names}:
     grader.check(name)
     slowest = max(slowest, time.perf_counter() - start)
 print(slowest)"""
+SCRATCH = [
+    "print(predict(X_houses, np.array([2, -1]), 3))",
+    "import matplotlib.pyplot as plt\nplt.scatter(X_line, y_line)\nplt.show()",
+    "pd.DataFrame(X_train).describe()",
+    "LinearRegression().fit(X_train, y_train).coef_",
+    "w_best",
+]
 
 
 def timed(function, *args, **options):
@@ -48,24 +57,36 @@ def typical(function, *args, **options):
     return statistics.median(timed(function, *args, **options)[0] for _ in range(REPEATS))
 
 
-def confirm(lost, expected):
-    wrong = {student: names for student, names in lost.items() if names != expected[student]}
-    if wrong or not lost:
-        sys.exit(f"These grades are wrong, so their times mean nothing: {wrong}")
+def row(work, result):
+    print(f"| {work} | {result} |", flush=True)
+
+
+def confirm(work, lost, expected):
+    if sorted(lost) != sorted(expected):
+        sys.exit(f"{work} lost points on {lost}, not on {expected}, so its time means nothing.")
+
+
+def lost_in(document):
+    return [
+        test["name"]
+        for test in document["tests"]
+        if test.get("score", 0) < test.get("max_score", 0)
+    ]
 
 
 def memory_of(process):
     """Shared pages count once, split among the processes that share them."""
     total = 0
-    for member in [process, *process.children(recursive=True)]:
-        with suppress(psutil.Error):
-            total += member.memory_full_info().pss
+    with suppress(psutil.Error):
+        for member in [process, *process.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += member.memory_full_info().pss
     return total
 
 
-def grade_class(folder, size, seed, saved=None):
-    """Return the seconds taken, the peak megabytes and the marks that were expected."""
-    expected = make_class(folder / "in", size, seed, saved)
+def grade_class(folder, kind, size, seed, saved=None):
+    """Return the seconds taken, the peak megabytes and each student's sample."""
+    samples = classes.make_class(folder / "in", kind, size, seed, saved)
     command = ["linreg-kit", "grade", "in", "--out", "out"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start, peak = time.perf_counter(), 0
@@ -73,12 +94,26 @@ def grade_class(folder, size, seed, saved=None):
         while grader.poll() is None:
             peak = max(peak, memory_of(psutil.Process(grader.pid)))
             with suppress(subprocess.TimeoutExpired):
-                grader.wait(1)
+                grader.wait(2)
     seconds = time.perf_counter() - start
-    rows = kit.read_csv(folder / "out/grades.csv")
-    lost = {r["student"]: [q for q, full in kit.POINTS.items() if float(r[q]) < full] for r in rows}
-    confirm({student: lost[student] for student in expected}, expected)
-    return seconds, peak / 2**20, expected
+    rows = {row["student"]: row for row in kit.read_csv(folder / "out/grades.csv")}
+    for student, sample in samples.items():
+        lost = [name for name, full in kit.POINTS.items() if float(rows[student][name]) < full]
+        if not (sample.get("may_review") and rows[student]["status"] == "review"):
+            confirm(student, lost, sample["loses"])
+    return seconds, peak / 2**20, samples
+
+
+def otter_each(work, name, notebooks):
+    """Return the seconds a notebook that `otter run` takes, two at a time."""
+
+    def grade(number, notebook, expected):
+        folder = work / f"otter-{name}" / str(number)
+        confirm("otter run", lost_in(kit.otter_run(work / AUTOGRADER, notebook, folder)), expected)
+
+    with ThreadPoolExecutor(CORES) as pool:
+        jobs = pool.map(grade, range(len(notebooks)), *zip(*notebooks))
+        return timed(list, jobs)[0] / len(notebooks)
 
 
 def executed(content, folder):
@@ -87,93 +122,100 @@ def executed(content, folder):
     return client.execute(env=kit.environment(), stderr=subprocess.DEVNULL)
 
 
-def row(work, result):
-    print(f"| {work} | {result} |", flush=True)
-
-
 def small_things(work):
     row("`--help`", f"{typical(kit.run, 'linreg-kit', '--help'):.2f} s")
-    row("`build`", f"{typical(kit.run, 'linreg-kit', 'build', cwd=work):.1f} s")
+    row("`build`", f"{timed(kit.run, 'linreg-kit', 'build', cwd=work)[0]:.1f} s")
     timer = TIME_EACH_CHECK.format(names=list(kit.POINTS))
     (slip,) = kit.sample("predict-no-bias").values()
     cells = executed(kit.notebook(after=[timer, slip, timer]), work / "assignment").cells
     passing, failing = (float(cells[i].outputs[0].text) for i in (-3, -1))
-    row("Slowest `grader.check`", f"{passing:.3f} s passing, {failing:.3f} s failing")
+    row("The slowest `grader.check`", f"{passing:.3f} s passing, {failing:.3f} s failing")
     seconds, saved = timed(executed, kit.notebook(), work / "assignment")
-    row(
-        "The solved notebook in a kernel",
-        f"{seconds:.1f} s, {len(json.dumps(saved)) / 1e6:.1f} MB saved",
-    )
+    size = len(json.dumps(saved)) / 1e6
+    row("The solved notebook in a kernel", f"{seconds:.1f} s, {size:.1f} MB saved")
     return saved
 
 
-def one_notebook(work, autograder_zip):
-    path = kit.save(work / "mock/submission/ana.ipynb", kit.notebook())
-    zipfile.ZipFile(autograder_zip).extractall(work / "mock/source")
+def one_notebook(work):
+    zipfile.ZipFile(work / AUTOGRADER).extractall(work / "mock/source")
     compileall.compile_dir(work / "mock/source/files/linreg_kit", quiet=1)  # As setup.sh does.
-    otter = typical(
-        lambda: confirm(peers.otter_run(autograder_zip, [path], work / "one", 1), {"ana": []})
-    )
-    row("One notebook, `otter run`", f"{otter:.1f} s")
-    for name, command, results in (
-        ("grade", ["linreg-kit", "grade", path, "--out", "."], "results/ana.json"),
-        ("run_autograder", ["bash", "source/run_autograder"], "results/results.json"),
+    path = work / "mock/submission/ana.ipynb"
+    routes = {
+        "grade": (["linreg-kit", "grade", path, "--out", "."], "results/ana.json"),
+        "run_autograder": (["bash", "source/run_autograder"], "results/results.json"),
+    }
+    slip = kit.sample("predict-no-bias")
+    for title, notebook, expected in (
+        ("One clean notebook", kit.notebook(), []),
+        ("One with scratch cells and a mistake", kit.notebook(after=SCRATCH, **slip), ["predict"]),
     ):
-        seconds = typical(kit.run, *command, cwd=work / "mock")
-        assert json.loads((work / "mock" / results).read_bytes())["score"] == 100
-        row(f"One notebook, `{name}`", f"{seconds:.2f} s: {otter / seconds:.1f} times faster")
+        kit.save(path, notebook)
+        otter = typical(otter_each, work, "one", [(notebook, expected)])
+        row(f"{title}, `otter run`", f"{otter:.1f} s")
+        for name, (command, results) in routes.items():
+            seconds = typical(kit.run, *command, cwd=work / "mock")
+            confirm(name, lost_in(json.loads((work / "mock" / results).read_bytes())), expected)
+            row(f"{title}, cold, `{name}`", f"{seconds:.2f} s: {otter / seconds:.1f} times faster")
 
 
-def classes(work, autograder_zip, saved, size, sample_size, seed):
-    seconds, _, expected = grade_class(work / "class", size, seed)
-    sample = sorted((work / "class/in").iterdir())[:sample_size]
-    otter, lost = timed(peers.otter_run, autograder_zip, sample, work / "otter", CORES)
-    confirm(lost, expected)
-    halves = [work / f"nbgrader{i}" for i in range(CORES)]
-    for i, half in enumerate(halves):
-        peers.prepare_nbgrader(autograder_zip, sample[i::CORES], half)
-    nbgrader, _ = timed(peers.nbgrader, halves)
-    for half in halves:
-        confirm(peers.nbgrader_losses(half), expected)
-    row(f"{size:,} notebooks", f"{seconds:.1f} s")
-    for name, peer in (("`otter run`", otter), ("nbgrader", nbgrader)):
-        each = peer / len(sample)
-        row(
-            f"{name}, two at a time, on {len(sample)} of them",
-            f"{each:.2f} s a notebook: the kit is {each * size / seconds:.0f} times faster",
+def hangs(work):
+    def grade(names):
+        answers = {name: kit.at_start(name, "while True: pass")[name] for name in names}
+        path = kit.save(work / "hangs/ana.ipynb", kit.notebook(**answers))
+        seconds, _ = timed(kit.run, "linreg-kit", "grade", path, "--out", "out", cwd=path.parent)
+        confirm(
+            "A hang", lost_in(json.loads((work / "hangs/out/results/ana.json").read_bytes())), names
         )
-    heavy, _, _ = grade_class(work / "saved", size, seed, saved)
+        return seconds
+
+    row("One answer that hangs adds", f"{grade(['gradient']) - grade([]):.1f} s")
+    row("A notebook whose six answers hang", f"{grade(list(kit.POINTS)):.1f} s")
+
+
+def whole_classes(work, saved, size, sample_size, seed):
+    clean = otter_each(work, "clean", [(kit.notebook(), [])] * sample_size)
+    row("`otter run` on clean notebooks, two at a time", f"{clean:.2f} s a notebook")
+    times = {}
+    for kind in (classes.plain, classes.varied, classes.messy):
+        name, otter = kind.__name__, clean
+        times[name], _, samples = grade_class(work / name, kind, size, seed)
+        if kind is not classes.messy:
+            notebooks = [
+                ((work / name / "in" / student / kit.NOTEBOOK).read_bytes(), sample["loses"])
+                for student, sample in list(samples.items())[:sample_size]
+            ]
+            otter = otter_each(work, name, notebooks)
+        ratio = f"{otter * size / times[name]:.0f} times faster than {otter:.2f} s a notebook"
+        row(f"{size:,} {name} notebooks", f"{times[name]:.1f} s: {ratio}")
+    for name, milliseconds in time_pages(work / "plain/out").items():
+        row(f"Pages for {size:,} students: {name}", f"{milliseconds:.0f} ms")
+    heavy, _, _ = grade_class(work / "saved", classes.plain, size, seed, saved)
     shutil.rmtree(work / "saved")
-    row(
-        "The same, saved with plots and animation",
-        f"{heavy:.1f} s: {heavy / seconds:.2f} times as long",
-    )
-    large, megabytes, _ = grade_class(work / "large", 10 * size, seed + 1)
-    row(
-        f"{10 * size:,} notebooks",
-        f"{large:.0f} s: {large / seconds:.1f} times as long, in {megabytes:.0f} MB",
-    )
+    row("The plain class, saved with its outputs", f"{heavy / times['plain']:.2f} times as long")
+    large, megabytes, _ = grade_class(work / "large", classes.plain, 10 * size, seed + 1)
+    growth = f"{large / times['plain']:.1f} times as long, in {megabytes:.0f} MB"
+    row(f"{10 * size:,} plain notebooks", f"{large:.0f} s: {growth}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=1000, help="notebooks in the class")
-    parser.add_argument("--sample", type=int, default=20, help="how many of them the peers grade")
+    parser.add_argument("--size", type=int, default=1000, help="notebooks in a class")
+    parser.add_argument("--sample", type=int, default=10, help="how many of them Otter grades")
     parser.add_argument("--seed", type=int, default=2027)
     args = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
-    # Without bytecode the peers are twice as slow, which would flatter the kit.
-    subprocess.run(
-        [sys.executable, "-m", "compileall", "-qq", "-j0", sysconfig.get_path("purelib")]
-    )
+    # Without bytecode Otter is twice as slow, which would flatter the kit.
+    libraries = sysconfig.get_path("purelib")
+    subprocess.run([sys.executable, "-m", "compileall", "-qq", "-j0", libraries])
     print(f"{CORES} cores, {platform.machine()}, Python {platform.python_version()}\n")
     row("Work", "Result")
     row("---", "---")
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         saved = small_things(work)
-        one_notebook(work, work / "release/autograder.zip")
-        classes(work, work / "release/autograder.zip", saved, args.size, args.sample, args.seed)
+        one_notebook(work)
+        hangs(work)
+        whole_classes(work, saved, args.size, args.sample, args.seed)
 
 
 if __name__ == "__main__":
