@@ -48,7 +48,8 @@ class Run:
         if load.thrifty:
             self._wanted |= read_by_functions(s for cell, _ in self._cells for s in cell)
         self._given = dict(env)
-        self._flags = 0
+        # Jupyter allows a top-level `await`. Here such a statement does nothing, and is no error.
+        self._flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         self._witnesses: dict[str, Witness] = {}
 
     def _parse(self) -> Iterator[tuple[list[Statement], Error | None]]:
