@@ -30,14 +30,23 @@ def attempt(
     only: Collection[int] = (),
 ) -> Iterator[Trial]:
     """Yield lazily, so that a caller who stops at a failure is spared the large inputs after it."""
-    answer, helpers = env.get(spec.name), helpers or {}
-    if tiny := examples is spec.examples:
-        examples = worth_making(env, spec.name, examples)
-    if isinstance(answer, Remote):
-        outcomes = answer.observe(examples, helpers, tiny)
-    else:
-        outcomes = observe_here(env, spec, examples, helpers, tiny)
-    return map(partial(_judged, spec, only), examples, outcomes)
+    answer, helpers, tiny = env.get(spec.name), helpers or {}, examples is spec.examples
+
+    def judged(calls: Sequence[Example]) -> Iterator[Trial]:
+        if isinstance(answer, Remote):
+            outcomes = answer.observe(calls, helpers, tiny)
+        else:
+            outcomes = observe_here(env, spec, calls, helpers, tiny)
+        return map(partial(_judged, spec, only), calls, outcomes)
+
+    if not tiny:
+        yield from judged(examples)
+        return
+    yield from (trials := list(judged([example for example in examples if not example.aimed_at])))
+    # A slip in a shape could make a table of gigabytes out of a large example.
+    aimed = [example for example in worth_making(env, spec.name, examples) if example.aimed_at]
+    if aimed and not any(trial.wrong for trial in trials):
+        yield from judged(aimed)
 
 
 def _judged(spec: Spec, only: Collection[int], example: Example, outcome: Outcome) -> Trial:

@@ -169,13 +169,15 @@ def _loop_cut_short(failed: Trial) -> Hint | None:
 
 def _fixed_size(trials: Sequence[Trial]) -> Hint | None:
     """Find an answer that is right only at the size worked by hand, or on square inputs."""
-    tables = [trial for trial in _ordinary(trials) if np.ndim(trial.example.args[0]) == 2]
+    if any(np.ndim(trial.example.args[0]) != 2 for trial in trials):
+        return None
+    tables = _ordinary(trials)
     for axis, things in ((1, "features"), (0, "rows")):
         sizes = [(np.shape(trial.example.args[0])[axis], trial.wrong) for trial in tables]
         right, wrong = ({size for size, bad in sizes if bad == side} for side in (False, True))
         # The other examples count against the idea too, though a lax one may pass at any size.
-        wrong |= {np.shape(t.example.args[0])[axis] for t in trials if t.wrong and tables}
-        if len(wrong) > 1 and right == {sizes[0][0]} and not right & {1, *wrong}:
+        wrong |= {np.shape(t.example.args[0])[axis] for t in trials if t.wrong}
+        if sizes and len(wrong) > 1 and right == {sizes[0][0]} and not right & {1, *wrong}:
             return f"fixed-number-of-{things}", (
                 f"It is right only when there are {min(right)} {things}. Is that number built "
                 "in, or are they written out one by one? It must work for any number."
@@ -273,7 +275,7 @@ def _as_bytes(value: Any) -> bytes:
 
 def _unrepeatable(trials: Sequence[Trial]) -> Hint | None:
     first: dict[Example, bytes] = {}
-    for trial in trials:
+    for trial in (trial for trial in trials if not trial.example.aimed_at):
         result = _as_bytes(trial.outcome.value)
         if first.setdefault(trial.example, result) != result:
             return "unrepeatable", (
