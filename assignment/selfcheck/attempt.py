@@ -52,8 +52,10 @@ def attempt(
 def _judged(spec: Spec, only: Collection[int], example: Example, outcome: Outcome) -> Trial:
     if outcome.error:
         trial = Trial(example, outcome, None)
-        # An aimed call looks for a change of method. A right method may be too slow for it.
-        return Trial(example, Outcome(), None) if example.aimed_at and trial.stopped else trial
+        # An aimed call looks for a change of method. A right method may be too slow or too
+        # deep for it.
+        strained = trial.stopped or outcome.error.family == "RecursionError"
+        return Trial(example, Outcome(), None) if example.aimed_at and strained else trial
     tolerance = replace(spec.tolerance, atol=0) if example.minute else spec.tolerance
     return Trial(example, outcome, difference(outcome.value, example.expected, tolerance, only))
 

@@ -130,7 +130,7 @@ _EXCEPTIONS = [
         "IndexError|AxisError",
         "out of|too many",
         "index-out-of-range",
-        "Check that every size and loop range comes from the right axis of the arguments.",
+        "An index does not fit. Is it written in, or is its range from the wrong axis?",
     ),
     ("ZeroDivisionError", "", "division-by-zero", "This input is valid, so check that divisor."),
     (

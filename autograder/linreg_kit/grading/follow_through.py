@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..checks.attempt import attempt_examples, broken_helper, public_verdict
+from ..checks.compare import misses
 from ..checks.diagnose import BANNED, Trial, diagnose
 from ..checks.errors import STOPS
 from ..checks.failure import Reason
-from ..checks.spec import Mistake, Spec
+from ..checks.spec import Mistake, Spec, Tolerance
 from ..checks.stand_ins import Env, Function
 
 NO_CREDIT_NEEDED = "Passed."
 # Where a student's `env` keeps their sittings.
 SITTINGS = "__sittings__"
 _ABSENT = (Reason.NOT_WRITTEN, Reason.NOT_DEFINED, Reason.MARKDOWN, Reason.TIMED)
+# What a right helper's own rounding, as in finite differences, can grow to in a diverging run.
+_AMPLIFIED_ROUNDING = Tolerance(rtol=1e-5)
 
 Helpers = Mapping[str, Function]
 
@@ -30,7 +33,7 @@ class Sitting:
     helpers: Helpers
     decoys: Helpers
     note: UserString
-    # Earlier answers with full marks. Putting those right could not mend a wrong value.
+    # Earlier answers with full marks. Putting those right could not mend a plainly wrong value.
     right: Collection[str] = ()
     _rescued_by: Helpers | None = None
     _explained: Mistake | None = None
@@ -66,7 +69,9 @@ class Sitting:
     ) -> tuple[Helpers, Trial | None]:
         if _reason(own) in _ABSENT:
             return {}, own
-        suspects = {name: f for name, f in self.helpers.items() if name not in self.right}
+        gap = own.difference if own.difference and own.difference.kind == "value" else None
+        near = gap and not misses(gap.got, gap.expected, _AMPLIFIED_ROUNDING).any()
+        suspects = {name: f for name, f in self.helpers.items() if near or name not in self.right}
         helped = first_failure(suspects) if suspects else own
         # A right helper can still cause an error, by being slow or by returning a list. It cannot
         # be why an answer hangs on the tiny public examples.
