@@ -12,13 +12,13 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from ..errors import Unreadable
 from ..wire import MB, Limits
 
+Parts = tuple[str, ...]
 MAX_NAME = 255
 CHECKPOINTS = ".ipynb_checkpoints"
 _CLUTTER = re.compile(
@@ -40,7 +40,7 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplemen
 
 @dataclass(frozen=True)
 class Entry:
-    parts: tuple[str, ...]
+    parts: Parts
     size: int
     # A file on disk, or the archive of which this is the member at position `member`.
     source: Path | zipfile.ZipFile
@@ -118,12 +118,12 @@ def file_entry(path: Path) -> Entry:
 
 
 def folder_entries(folder: Path, skip: frozenset[Path] = frozenset()) -> list[Entry]:
-    """List `folder` less the paths in `skip`. An empty folder is listed too, as a student's."""
-    return _made_by_people(list(_walk(folder, skip)))
+    """List `folder` less the paths in `skip`."""
+    return sorted(_made_by_people(list(_walk(folder, skip))), key=lambda entry: entry.parts)
 
 
 def _walk(folder: Path, skip: frozenset[Path]) -> Iterator[Entry]:
-    pending: list[tuple[Path, tuple[str, ...]]] = [(folder, ())]
+    pending: list[tuple[Path, Parts]] = [(folder, ())]
     while pending:
         path, parts = pending.pop()
         try:
@@ -132,12 +132,11 @@ def _walk(folder: Path, skip: frozenset[Path]) -> Iterator[Entry]:
             elif not path.is_dir():
                 yield replace(file_entry(path), parts=parts)
             else:
+                yield Entry((*parts, ""), 0, path)
                 inside = [
-                    p for p in path.iterdir() if not _CLUTTER.fullmatch(p.name) and p not in skip
+                    p for p in path.iterdir() if not (p in skip or _CLUTTER.fullmatch(p.name))
                 ]
-                pending += [(p, (*parts, tidy_name(p.name))) for p in sorted(inside)[::-1]]
-                if len(parts) == 1 and not inside:
-                    yield Entry((*parts, ""), 0, path)
+                pending += [(p, (*parts, tidy_name(p.name))) for p in inside]
         except OSError as error:
             yield Entry(
                 parts or (path.name,), 0, path, hazard=f"cannot be opened ({error.strerror})"
@@ -145,8 +144,11 @@ def _walk(folder: Path, skip: frozenset[Path]) -> Iterator[Entry]:
 
 
 def _made_by_people(entries: list[Entry]) -> list[Entry]:
-    """Leave out Python environments, whatever they are called, and earlier output folders."""
-    made: dict[tuple[str, ...], re.Pattern[str]] = {}
+    """Leave out clutter, Python environments under any name, and earlier output folders.
+
+    A folder's `parts` end in "". One is kept if nothing in it is, since it may be a student's.
+    """
+    made: dict[Parts, re.Pattern[str]] = {}
     for entry in entries:
         for depth, part in enumerate(entry.parts):
             if part in _MARKERS:
@@ -154,11 +156,23 @@ def _made_by_people(entries: list[Entry]) -> list[Entry]:
             elif part == "venv":
                 made[entry.parts[: depth + 1]] = _ENVIRONMENT
 
-    def is_made(parts: tuple[str, ...]) -> bool:
-        depths = (depth for depth in range(len(parts)) if parts[:depth] in made)
-        return any(made[parts[:depth]].fullmatch("/".join(parts[depth:])) for depth in depths)
+    kept, folders = [], {}
+    for entry in entries:
+        if entry.hazard == _ESCAPES or (path := _usable_part(entry.parts, made)) == entry.parts:
+            kept.append(entry)
+        elif path:
+            folders[path[:2]] = entry.source
+    filled = {entry.parts[:depth] for entry in kept for depth in (1, 2)}
+    return kept + [Entry((*p, ""), 0, folders[p]) for p in sorted(folders.keys() - filled)]
 
-    return [entry for entry in entries if not is_made(entry.parts)] if made else entries
+
+def _usable_part(parts: Parts, made: dict[Parts, re.Pattern[str]]) -> Parts:
+    """Return a usable file's whole path, or else that of the folder where a person left it."""
+    for depth, part in enumerate(parts):
+        pattern, is_clutter = made.get(parts[:depth]), not part or _CLUTTER.fullmatch(part)
+        if is_clutter or (pattern and pattern.fullmatch("/".join(parts[depth:]))):
+            return parts[:depth][:-1] if pattern else parts[:depth]
+    return parts
 
 
 def class_entries(entry: Entry) -> list[Entry]:
@@ -175,23 +189,19 @@ def class_entries(entry: Entry) -> list[Entry]:
 
 
 def _zip_entries(source: Path | zipfile.ZipFile) -> list[Entry]:
-    entries, folders = [], set()
+    entries = []
     for position, member in enumerate(_archive(source).infolist()):
         # Many tools write UTF-8 names without setting the flag that says so.
         name = tidy_name(
             member.filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437", "replace")
         )
         parts = tuple(part[:MAX_NAME] for part in re.split(r"[/\\]", name) if part not in ("", "."))
-        if ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name):
-            entries.append(Entry(parts, 0, source, position, _ESCAPES))
-        elif name.endswith(("/", "\\")) or any(map(_CLUTTER.fullmatch, parts)):
-            folders.add(tuple(takewhile(lambda part: not _CLUTTER.fullmatch(part), parts))[:2])
-        else:
-            entries.append(Entry(parts, member.file_size, source, position, _hazard(member)))
-    # A student's folder that holds nothing usable must still get its row.
-    folders -= {entry.parts[:depth] for entry in entries for depth in (1, 2)}
-    empty = [Entry((*parts, ""), 0, source) for parts in sorted(folders) if parts]
-    return _made_by_people([entry for entry in entries if entry.parts] + empty)
+        escapes = ".." in parts or re.match(r"[/\\]|[A-Za-z]:[/\\]", name)
+        hazard = _ESCAPES if escapes else _hazard(member)
+        path = (*parts, "") if name.endswith(("/", "\\")) else parts
+        if parts:
+            entries.append(Entry(path, member.file_size, source, position, hazard))
+    return _made_by_people(entries)
 
 
 def _hazard(member: zipfile.ZipInfo) -> str:

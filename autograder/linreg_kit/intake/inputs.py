@@ -8,14 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import KitError
-from .downloads import (
-    SUFFIXES,
-    fold_in_loose_files,
-    is_download,
-    latest_attempts,
-    split,
-    top_items,
-)
+from .downloads import SUFFIXES, fold_in_loose_files, is_download, latest_attempts, split, top_items
 from .entries import Entry, class_entries, file_entry, folder_entries, tidy_name
 from .gradebook import Gradebook
 from .platforms import Student, Submission
@@ -78,7 +71,7 @@ class _Opener:
         return self._class_in(class_entries(entry), self.smallest_class) or [entry]
 
     def folder(self, path: Path) -> list[list[Entry]]:
-        entries = list(folder_entries(path.resolve(), self.skip))
+        entries = folder_entries(path.resolve(), self.skip)
         items = top_items(entries)
         if _RELEASE_FOLDER in items:
             return [[replace(e, parts=(tidy_name(path.name), *e.parts)) for e in entries]]
