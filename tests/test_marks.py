@@ -83,6 +83,13 @@ def test_the_same_command_again_undoes_no_later_edit(run, edit):
     assert run(a="007,written_1,1").status == "unmarked"
 
 
+def test_a_file_under_a_new_name_undoes_no_later_edit(run, edit):
+    run(a="007,written_1,1")
+    edit(score="2")
+    assert [run(resent="007,written_1,1\n007,predict,0").total for _ in range(2)] == [92, 92]
+    assert run(resent="007,written_1,3").total == 93
+
+
 def test_a_mark_survives_runs_without_its_student(run):
     run(a="007,written_1,1\n007,predict,0")
     run(work("bo"))

@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,51 +25,28 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, run: Any, summary: str) -> argparse.ArgumentParser:
+    def command(name: str, run: Any, summary: str) -> Callable[..., Any]:
         sub = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         sub.set_defaults(run=run)
-        return sub
+        return sub.add_argument
 
     demo = command("demo", _demo, "build the release, make a sample class and grade it")
-    demo.add_argument("--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
+    demo("--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo")
     build = command("build", _build, "write the student release, the solved notebook and both zips")
-    build.add_argument("--out", type=Path, metavar="DIR", help="default: the course folder")
+    build("--out", metavar="DIR", help="default: the course folder")
     grade = command("grade", _grade, "grade files, folders or a platform's download")
-    grade.add_argument("inputs", type=Path, nargs="+", metavar="INPUT")
-    grade.add_argument(
-        "--out", type=Path, metavar="DIR", help="without it, results are only printed"
-    )
-    grade.add_argument(
-        "--gradebook", type=Path, metavar="CSV", help="your platform's export, to fill in"
-    )
-    grade.add_argument(
-        "--column", metavar="NAME", help="the gradebook's column, if that is unclear"
-    )
-    grade.add_argument(
-        "--replace-grades",
-        action="store_true",
-        help="upload over grades that this output folder did not write",
-    )
-    grade.add_argument(
-        "--marks",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="CSV",
-        help="take in marks, such as marking.html saves; may be repeated",
-    )
-    grade.add_argument("--jobs", type=int, metavar="N", help="default: the cores available")
-    init = command("init", _init, "make an editable copy of the course")
-    init.add_argument("folder", type=Path, metavar="DIR")
-    for sub in (demo, build, grade):
-        sub.add_argument(
-            "--course",
-            type=Path,
-            metavar="DIR",
-            help="default: the course in the current folder, else the packaged one",
-        )
-    for sub in (demo, grade):
-        sub.add_argument("--unconfined", action="store_true", help="run students' code unprotected")
+    grade("inputs", nargs="+", metavar="INPUT")
+    grade("--out", type=Path, metavar="DIR", help="without it, results are only printed")
+    grade("--gradebook", metavar="CSV", help="your platform's export, to fill in")
+    grade("--column", metavar="NAME", help="the gradebook's column, if that is unclear")
+    grade("--replace-grades", action="store_true", help="upload over grades from elsewhere too")
+    grade("--marks", action="append", metavar="CSV", help="take in marks; may be repeated")
+    grade("--jobs", type=int, metavar="N", help="default: the cores available")
+    command("init", _init, "make an editable copy of the course")("folder", metavar="DIR")
+    for option in (demo, build, grade):
+        option("--course", metavar="DIR", help="default: the one you are in, else the packaged one")
+    for option in (demo, grade):
+        option("--unconfined", action="store_true", help="run students' code unprotected")
     return parser
 
 
@@ -82,7 +59,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args.run(args)
     except (KitError, OSError) as error:
-        print(f"linreg-kit: {error}", file=sys.stderr)
+        file = getattr(error, "filename", None)
+        cause = f"{file}: {error.strerror}." if file and isinstance(error, OSError) else error
+        print(f"linreg-kit: {cause}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("linreg-kit: stopped. Earlier results are whole.", file=sys.stderr)
@@ -135,7 +114,7 @@ def _grade(args: argparse.Namespace) -> None:
 
 
 def _grade_and_report(
-    course: "Course", inputs: list[Path], out: Path | None, **options: Any
+    course: "Course", inputs: list[Any], out: Path | None, **options: Any
 ) -> None:
     started = time.monotonic()
     from .grading.batch import grade
@@ -147,13 +126,12 @@ def _grade_and_report(
     if len(handed_in) == 1:
         print(terminal.feedback(course.settings, handed_in[0]), end="\n\n")
         print(terminal.for_staff(handed_in[0]), end="\n\n")
-    if grades.replaced_marks:
-        print(terminal.notices(grades.replaced_marks), end="\n\n")
+    if grades.notices:
+        print(terminal.notices(grades.notices), end="\n\n")
     if len(grades.results) > 1:
         print(terminal.summary(course.settings, grades.results), end="\n\n")
-    print(
-        f"Finished in {time.monotonic() - started:.1f} s.", "" if out else "Add --out DIR to save."
-    )
+    advice = "" if out else " Add --out DIR to save."
+    print(f"Finished in {time.monotonic() - started:.1f} s.{advice}")
     if out:
         _report_folder(grades, out)
 
@@ -190,7 +168,8 @@ def _demo(args: argparse.Namespace) -> None:
     # Windows cannot confine code, and this class's code is the course's own.
     unconfined = args.unconfined or sys.platform == "win32"
     _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=unconfined)
+    elsewhere = f" --course {args.course}" if args.course else ""
     print(
         f"\nMark some answers and press S to save them. Then take them in:\n  linreg-kit grade "
-        f"{download} --gradebook {gradebook} --out {out} --marks FILE"
+        f"{download} --gradebook {gradebook} --out {out}{elsewhere} --marks FILE"
     )

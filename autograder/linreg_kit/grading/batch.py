@@ -47,8 +47,8 @@ class Grades:
     gradebook: Gradebook | None
     # Where this run put the earlier files that it changed or dropped.
     superseded: Path | None
-    # Each earlier mark that a file of marks replaced, as a sentence.
-    replaced_marks: list[str]
+    # Each mark that a file replaced, or would have undone, as a sentence.
+    notices: list[str]
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """Return the rows and columns of grades.csv, with NaN for a blank score."""

@@ -183,8 +183,18 @@ class Record:
 
     def _is_new(self, row: Row) -> bool:
         """A row that was taken in before is passed over, so that it undoes no later edit."""
-        versions = [was for source, was in self.taken(row.mark) if source == row.sources[-1]]
-        return row.mark.version not in (versions if row.from_page else versions[-1:])
+        mark, history = row.mark, self.taken(row.mark)
+        versions = [was for source, was in history if source == row.sources[-1]]
+        if versions or row.based_on or row.from_page:
+            return mark.version not in (versions if row.from_page else versions[-1:])
+        # A file that was renamed, moved or sent again with more rows repeats its old ones.
+        now, is_repeat = self.of(*mark.key), any(was == mark.version for _, was in history)
+        if is_repeat and mark.over(now).version != now.version:
+            self.notices.append(
+                f"{row.place}: {mark} was taken in before and then changed, so {now} stands. "
+                f"To go back, edit {FILE_NAME}."
+            )
+        return not is_repeat
 
     def _take(self, row: Row) -> None:
         now, history = self.of(*row.mark.key), self.taken(row.mark)
