@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -31,14 +32,22 @@ ATTACK = "<img src=x onerror=document.title='run'>"
 SCRIPT = "</script><script>document.title='run'</script><!--"
 
 
-@pytest.fixture
-def graded(tmp_path):
-    """A class of three in `in`, graded into `out`."""
+@pytest.fixture(scope="module")
+def graded_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
     rude = kit.notebook(**kit.at_start("gradient_descent", f"raise ValueError({ATTACK!r})"))
-    kit.save(tmp_path / "in/=SUM(A1).ipynb", kit.notebook(**kit.sample("mse-half-loop")))
-    kit.save(tmp_path / f"in/{ATTACK}.ipynb", json.dumps(rude).replace(PLACEHOLDER, SCRIPT))
-    kit.save(tmp_path / "in/ana.ipynb", kit.notebook())
-    return linreg_kit.grade(tmp_path / "in", tmp_path / "out", jobs=1)
+    kit.save(folder / "in/=SUM(A1).ipynb", kit.notebook(**kit.sample("mse-half-loop")))
+    kit.save(folder / f"in/{ATTACK}.ipynb", json.dumps(rude).replace(PLACEHOLDER, SCRIPT))
+    kit.save(folder / "in/ana.ipynb", kit.notebook())
+    return folder, linreg_kit.grade(folder / "in", folder / "out", jobs=1)
+
+
+@pytest.fixture
+def graded(graded_once, tmp_path):
+    """A class of three in `in`, graded into `out`."""
+    folder, grades = graded_once
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+    return grades
 
 
 def test_the_table_the_json_and_the_dataframe_agree(graded, tmp_path):
@@ -221,6 +230,7 @@ def test_the_report_says_whom_to_look_at_and_what_to_reteach(tmp_path, page):
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(kit.save(tmp_path / "report.html", report).as_uri())
     assert page.locator("#attention a").all_inner_texts() == ["banned", "slow", "nothing"]
+    assert page.locator("#attention code").all_inner_texts() == ["predict", "predict"]
     rows = page.locator("#mistakes tbody tr")
     assert (rows.count(), rows.first.locator("a").count()) == (33, 2)
     assert page.locator(".copies a").all_text_contents() == ["slow", "banned"]
@@ -252,6 +262,8 @@ def test_an_interruption_leaves_earlier_results_and_no_process(graded, tmp_path,
     (tmp_path / "temp").mkdir()
     command = [sys.executable, "-m", "linreg_kit", "grade", "in", "--out", "out", "--jobs", "2"]
     variables = kit.environment(TMPDIR=str(tmp_path / "temp"))
+    # In a shell's background job, Ctrl-C is ignored, and the grader would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, cwd=tmp_path, env=variables, start_new_session=True) as grader:
         while not any("spinning" in files for _, _, files in os.walk(tmp_path / "temp")):
             assert grader.poll() is None

@@ -255,6 +255,15 @@ def test_nobody_in_a_folder_is_dropped_or_overwritten(tmp_path):
     assert len({path.name.lower() for path in (tmp_path / "out/results").iterdir()}) == 6
 
 
+@pytest.mark.parametrize("only", ["env/pyvenv.cfg", "lab/venv/bin/python", ".venv/pyvenv.cfg"])
+def test_a_student_who_handed_in_only_an_environment_has_a_row(tmp_path, only):
+    names = ["ana/a.ipynb", "bo/a.ipynb", f"cy/{only}", "ours/pyvenv.cfg", "ours/lib/a.py"]
+    for name in names:
+        kit.save(tmp_path / "class" / name, "")
+    for download in (tmp_path / "class", names):
+        assert ids(take_in(tmp_path, download)) == ["ana", "bo", "cy"]
+
+
 def test_a_folder_of_downloads_or_a_wrapped_class_is_opened(tmp_path):
     for number in (1, 2):
         kit.save(
@@ -465,6 +474,17 @@ def test_moodles_status_in_any_language(tmp_path, usual, status, late, overdue, 
     first, second = take_in(tmp_path, files, gradebook=worksheet)
     assert (first.late, first.overdue, bool(first.doubts)) == (late, overdue, flagged)
     assert (second.late, second.doubts) == (False, [])
+
+
+def test_a_file_emailed_after_moodles_due_date_is_late(tmp_path):
+    worksheet = (
+        "Identifier,Full name,Email address,Status,Grade,Maximum grade\n"
+        "Participant 1,Ana,ana@example.edu,Submitted for grading,,20\n"
+        "Participant 2,Bo,bo@example.edu,No submission - Assignment is overdue by: 9 days,,20\n"
+    )
+    download = ["Ana_1_assignsubmission_file/a.ipynb"]
+    _, emailed = take_in(tmp_path, download, "bo.ipynb", gradebook=worksheet)
+    assert (emailed.late, emailed.overdue, emailed.doubts) == (True, None, [])
 
 
 @pytest.mark.parametrize(

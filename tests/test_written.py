@@ -52,6 +52,7 @@ CASES = {
     "in a comment": ([PROMPT, ("code", f"# {A}\n# {B}"), NEXT], f"{A}\n{B}"),
     "cell deleted": ([PROMPT, NEXT], ""),
     "next cell deleted": ([PROMPT, f"### Answer\n{A}"], f"### Answer\n{A}"),
+    "next cell deleted, own heading": ([PROMPT, f"### Why\n{A}"], f"### Why\n{A}"),
     "heading deleted": ([PROMPT, A, NEXT.partition("\n")[2]], A),
     "earlier wording": ([OLD_PROMPT, A, B, OLD_NEXT], f"{A}\n\n{B}"),
     "earlier wording, cell deleted": ([OLD_PROMPT, OLD_NEXT], ""),

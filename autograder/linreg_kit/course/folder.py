@@ -37,7 +37,7 @@ PARTS = (*REQUIRED, FIGURES, SUPPORT, STUDENT, GRADESCOPE, DATA)
 _CODE = (TESTS, SUPPORT, STUDENT, "solutions")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Course:
     root: Path
     settings: Settings

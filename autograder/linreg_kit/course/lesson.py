@@ -20,12 +20,7 @@ def answer_cell(course: Course, name: str, solved: bool) -> str:
     return course.solution(name) if solved else course.reference.stub(name)
 
 
-def built_text(course: Course, solved: bool = False) -> str:
-    """Return the lesson as Markdown, with the figures of the last build."""
-    return lesson_text(course, built_figures(course), solved)
-
-
-def built_figures(course: Course) -> dict[str, Any]:
+def _figures(course: Course) -> dict[str, Any]:
     path = course.root / FIGURES
     try:
         return dict(json.loads(path.read_bytes())) if path.exists() else {}
@@ -33,8 +28,8 @@ def built_figures(course: Course) -> dict[str, Any]:
         raise KitError(f"{path} is not a JSON object: {error}") from None
 
 
-def data_name(figures: dict[str, Any]) -> str:
-    return str(figures.get("data", {}).get("name", ""))
+def data_name(course: Course) -> str:
+    return str(_figures(course).get("data", {}).get("name", ""))
 
 
 def code_cells(text: str) -> list[str]:
@@ -49,8 +44,9 @@ def _template(source: str) -> jinja2.Template:
     ).from_string(source)
 
 
-def lesson_text(course: Course, figures: dict[str, Any], solved: bool) -> str:
-    reference, questions = course.reference, course.settings.questions
+def built_text(course: Course, solved: bool = False) -> str:
+    """Return the lesson as Markdown, with the figures of the last build."""
+    reference, questions, data = course.reference, course.settings.questions, data_name(course)
 
     def stub(name: str) -> str:
         if name not in questions:
@@ -74,8 +70,8 @@ def lesson_text(course: Course, figures: dict[str, Any], solved: bool) -> str:
             points={name: f"{points:g}" for name, points in questions.items()},
             written={name: f"{points:g}" for name, points in course.settings.written.items()},
             has=has,
-            about=lambda name: name == data_name(figures),
-            figures=figures,
+            about=lambda name: name == data,
+            figures=_figures(course),
             solved=solved,
             stub=stub,
             given=lambda name: reference.with_needs((name,), ("np",)),

@@ -1,5 +1,6 @@
 """The one result type, from which every output is written."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -84,3 +85,7 @@ class Result:
         lost = [one.mistake for one in self.questions if one.score < one.possible]
         found = [self.status, "zero" if self.total == 0 else "", *lost]
         return next((concern for concern in CONCERNS if concern in found), "")
+
+
+def needing_a_look(results: Iterable[Result]) -> list[Result]:
+    return sorted((one for one in results if one.concern), key=lambda r: CONCERNS.index(r.concern))

@@ -24,9 +24,7 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
     for submission in submissions:
         roster.seat(submission)
     if gradebook.platform == "moodle":
-        by_row = {person.row: person for person in gradebook.people}
-        seated = [(one, one.students[0].row) for one in submissions if one.platform == "moodle"]
-        moodle.read_statuses([(one, by_row[row]) for one, row in seated if row])
+        moodle.read_statuses(submissions, gradebook.people)
     submissions[:] = fold_in_loose_files(submissions, lambda student: student.row or student)
     rows = Counter(student.row for one in submissions for student in one.students)
     for one in submissions:

@@ -4,8 +4,8 @@ Only text is used, since scripts and some editors keep neither cells nor their m
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..course.folder import Course
 from ..course.lesson import PLACEHOLDER, built_text
@@ -45,23 +45,18 @@ class Prompt:
     after: str
 
 
-_latest: list[tuple[Course, list[Prompt]]] = []
-
-
+@lru_cache(maxsize=1)
 def prompts(course: Course) -> list[Prompt]:
     """Rendering the lesson costs as much as grading a notebook, so it is done once a run."""
-    if not _latest or _latest[0][0] is not course:
-        _latest[:] = [(course, list(_prompts_in(built_text(course))))]
-    return _latest[0][1]
-
-
-def _prompts_in(lesson: str) -> Iterator[Prompt]:
-    lesson = _LESSON_MARKUP.sub("", lesson)
+    lesson, found = _LESSON_MARKUP.sub("", built_text(course)), []
     for label in re.finditer(r"(?m)^\*\*Written question (\w{1,20})\.\*\*", lesson):
         rest = lesson[label.end() :]
         has_a_place = PLACEHOLDER in _LABEL.split(rest)[0]
         text, _, after = rest.partition(PLACEHOLDER if has_a_place else "\n\n")
-        yield Prompt(label[1], " ".join(text.split()), lesson[: label.start()], after.strip())
+        found.append(
+            Prompt(label[1], " ".join(text.split()), lesson[: label.start()], after.strip())
+        )
+    return found
 
 
 def written_answers(notebook: Notebook, course: Course) -> list[WrittenAnswer]:
@@ -115,16 +110,17 @@ def _until_the_lesson(text: str, prompt: Prompt) -> str:
         own, above = phrases(paragraph[0]), slice(paragraph.start())
         if paragraph[0] in verbatim or (len(own) > 4 and len(own & known) > REWORDED * len(own)):
             is_heading = _HEADING.match(paragraph[0])
-            return text[above] if is_heading else _without_last_section(text[above], resumes)
+            return text[above] if is_heading else _without_last_section(text[above], prompt)
     return text
 
 
-def _without_last_section(text: str, resumes: str) -> str:
+def _without_last_section(text: str, prompt: Prompt) -> str:
     """The lesson went on under a heading, so a last heading of that level is its old wording."""
-    level = resumes.partition(" ")[0]
-    start = text.rfind(f"\n{level} ") if _HEADING.match(resumes) else -1
+    level = prompt.after.partition(" ")[0]
+    start = text.rfind(f"\n{level} ") if _HEADING.match(prompt.after) else -1
+    replaces_placeholder = text[:start].split() == prompt.text.split()
     is_the_students = re.match(r"(?i)\n.*(answer|question|\bq\d)", text[start:])
-    return text if start < 0 or is_the_students else text[:start]
+    return text if start < 0 or replaces_placeholder or is_the_students else text[:start]
 
 
 def phrases(text: str) -> set[tuple[str, ...]]:

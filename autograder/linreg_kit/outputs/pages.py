@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from ..checks.display import code_marked
 from ..course.settings import Settings
-from ..grading.results import CONCERNS, QuestionResult, Result, number, out_of
+from ..grading.results import QuestionResult, Result, needing_a_look, number, out_of
 from . import tables
 from .alike import near_copies
 
@@ -52,10 +52,7 @@ def report_page(
         results=results,
         file_names=file_names,
         confinement=confinement,
-        attention=sorted(
-            (result for result in results if result.concern),
-            key=lambda result: CONCERNS.index(result.concern),
-        ),
+        attention=needing_a_look(results),
         scored=len(totals),
         mean=statistics.fmean(totals) if totals else None,
         median=statistics.median(totals) if totals else None,

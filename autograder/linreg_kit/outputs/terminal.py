@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..course.settings import Settings
-from ..grading.results import QuestionResult, Result, number, out_of
+from ..grading.results import QuestionResult, Result, needing_a_look, number, out_of
 from .tables import question_text, written_score
 
 SHOWN_STUDENTS = 10
@@ -33,11 +33,8 @@ def _numbered(question: QuestionResult) -> list[str]:
 
 def feedback(settings: Settings, result: Result) -> str:
     """Return what the student may read."""
-    score = (
-        "no score"
-        if result.total is None
-        else f"{number(result.total)} / {number(out_of(settings))}"
-    )
+    most = number(out_of(settings))
+    score = "no score" if result.total is None else f"{number(result.total)} / {most}"
     lines = [f"{result.name or result.student}: {score}"]
     for note in [*result.file_notes, *result.adjustments.values()]:
         lines += _indented(note)
@@ -70,7 +67,7 @@ def summary(settings: Settings, results: Sequence[Result]) -> str:
             f" Mean {statistics.fmean(totals):.1f} and median {statistics.median(totals):.1f}"
             f" out of {number(out_of(settings))}."
         )
-    attention = [result for result in results if result.concern]
+    attention = needing_a_look(results)
     for result in attention[:SHOWN_STUDENTS]:
         lines += _indented(
             f"{result.name or result.student} ({result.concern}): {result.notes}".strip(": ")

@@ -20,7 +20,6 @@ from ..course.folder import (
     Course,
     open_course,
 )
-from ..course.lesson import built_figures
 from ..course.suite import TestFile, load_suite
 from ..course.trees import Files, write_tree, zipped
 from ..errors import KitError
@@ -75,7 +74,7 @@ def build(
         except KitError as error:
             cause = str(error).replace(str(copy), str(course.root))
             raise KitError(f"Nothing was built, because {cause}") from None
-        notes = lesson.passages_left_out(fresh, built_figures(fresh))
+        notes = lesson.passages_left_out(fresh)
     if backup := generated.write(root, files):
         notes.append(
             f"The earlier files could not be checked for edits, so they are kept in {backup}. "
@@ -103,7 +102,7 @@ def _figures(course: Course) -> Files:
 
 def _release(course: Course, suite: list[TestFile]) -> tuple[Files, bytes]:
     """Return the students' files, and the solved notebook."""
-    starter, solved = (lesson.render(course, built_figures(course), s) for s in (False, True))
+    starter, solved = lesson.render(course, solved=False), lesson.render(course, solved=True)
     checks = public_checks(course, [file.question.spec for file in suite])
     handouts = {course.settings.notebook: starter, **course.handouts()}
     refuse_leaks(course, {EXAMPLES: checks[EXAMPLES], **handouts})

@@ -4,14 +4,13 @@ import ast
 import re
 from collections.abc import Collection
 from textwrap import shorten
-from typing import Any
 
 import jupytext
 import nbformat
 from IPython.core.inputtransformer2 import TransformerManager
 
 from ..course.folder import LESSON, Course
-from ..course.lesson import answer_cell, data_name, lesson_text
+from ..course.lesson import answer_cell, built_text, data_name
 from ..course.settings import FILE_NAME, nearest
 from ..errors import KitError
 
@@ -23,10 +22,10 @@ _ONLY_A_CHECK = re.compile(r"grader\.check(_all)?\(.*\)")
 _ABOUT = re.compile(r"""<%[^%]*\babout\(["'](.+?)["']\)[^%]*%>(?:<!--.*?-->|\s)*(.*)""")
 
 
-def passages_left_out(course: Course, figures: dict[str, Any]) -> list[str]:
+def passages_left_out(course: Course) -> list[str]:
     """Return a note that lists the lesson's passages about other data, if there are any."""
     text = (course.root / LESSON).read_text(encoding="utf-8-sig")
-    found = [match for match in _ABOUT.finditer(text) if match[1] != data_name(figures)]
+    found = [match for match in _ABOUT.finditer(text) if match[1] != data_name(course)]
     if not found:
         return []
     lines = [
@@ -47,9 +46,9 @@ def _refuse_slips(code: str, questions: Collection[str]) -> None:
         raise KitError(f'{LESSON} checks "{name}". Did you mean "{nearest(name, questions)}"?')
 
 
-def render(course: Course, figures: dict[str, Any], solved: bool) -> bytes:
+def render(course: Course, solved: bool) -> bytes:
     questions = course.settings.questions
-    text = lesson_text(course, figures, solved)
+    text = built_text(course, solved)
     cells = jupytext.reads(text, fmt={"extension": ".md", "split_at_heading": True}).cells
     cells = [cell for cell in cells if cell.source.strip()]
     for name in questions:

@@ -113,17 +113,21 @@ def _time_columns(sheet: Sheet, columns: list[list[str]], maximum: int) -> list[
     return sheet.find("Last modified (grade)") or (bracketed or dated)[:1]
 
 
-def read_statuses(enrolled: list[tuple[Submission, Person]]) -> None:
+def read_statuses(submissions: list[Submission], people: list[Person]) -> None:
     """Note drafts and lateness. A status reads like "Submitted - 2 days 3 hours late - Graded"."""
-    statuses = [re.split(r"\s+-\s+", person.details.get(_STATUS, "")) for _, person in enrolled]
+    by_row = {person.row: re.split(r"\s+-\s+", person.details[_STATUS]) for person in people}
+    seated = [(one, by_row[row]) for one in submissions if (row := one.students[0].row)]
+    downloaded = (state for one, (state, *_) in seated if one.platform == "moodle")
     # Whatever the language, the state of most work in a download is "Submitted".
-    states = Counter(state for state, *_ in statuses if not _NOT_SUBMITTED.search(state))
-    for (submission, _), (state, *remarks) in zip(enrolled, statuses):
+    states = Counter(state for state in downloaded if not _NOT_SUBMITTED.search(state))
+    for submission, (state, *remarks) in seated:
+        if submission.platform not in ("moodle", "files"):
+            continue
         delays = [r for r in remarks if re.search(r"(?i)\d|\blate\b", r) and not _DATE.search(r)]
         submission.late = bool(delays)
         if re.match("Submitted", state) or states[state] > states.total() / 2:
             submission.overdue = _duration(delays[0]) if delays else None
-        else:
+        elif submission.platform == "moodle":
             submission.doubts.append(f'it may never have been submitted: Moodle says "{state}"')
 
 
