@@ -24,6 +24,8 @@ from .follow_through import NO_CREDIT_NEEDED
 from .results import CheckResult, QuestionResult
 
 MAX_SHOWN_CODE = 10_000
+# What a later cell can cause without touching a name: by `np.seterr`, `os.chdir` or a full memory.
+_FROM_SETTINGS = ("FloatingPointError", "FileNotFoundError", "PermissionError", "MemoryError")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class _Moments:
         """Yield the end, then if it may differ, the moment just after the answer's last cell."""
         yield self.end
         answer = self.end.found[name]
-        if (until := answer.moment) is not None and (self.end.errors[name] or not answer.settled):
+        upset = any(error.family in _FROM_SETTINGS for error in self.end.errors[name])
+        if (until := answer.moment) is not None and (upset or not answer.settled):
             if until not in self._earlier:
                 self._earlier[until] = self._start(until)
             with closing(self._earlier[until]) as earlier:

@@ -25,7 +25,7 @@ class Witness:
     def note(self, later: Statement) -> None:
         node = later.node
         # A plain definition or import only binds a name, which shows when the values are compared.
-        if not isinstance(node, (ast.FunctionDef, *IMPORTS)) or getattr(node, "decorator_list", 0):
+        if not isinstance(node, (ast.FunctionDef, *IMPORTS)) or getattr(node, "decorator_list", []):
             self._anything_ran = True
             self._fixed &= not later.sets_an_attribute
 
@@ -35,7 +35,7 @@ class Witness:
 
     @property
     def settled(self) -> bool:
-        """Only a library's own settings can have changed, and those show as errors."""
+        """Only the process's own settings can have changed, and those show as errors."""
         return self._fixed and not self._rebound
 
     @property
