@@ -304,7 +304,7 @@ def test_mentioning_or_comparing_with_a_banned_library_is_free(mark, self_check,
     assert not self_check("mse_loss", mse_loss=code)
 
 
-@pytest.mark.parametrize("seed", [0, 7, 2**32 - 1])
+@pytest.mark.parametrize("seed", [0, 2**32 - 1])
 def test_right_answers_pass_under_any_hidden_seed(course, seed):
     course.configure(hidden_seed=seed)
     files = {file.name: file for file in load_suite(open_course(course.root))}

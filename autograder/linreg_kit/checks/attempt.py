@@ -82,8 +82,13 @@ def attempt_examples(
 
 
 def passes(env: Env, spec: Spec) -> bool:
-    trials = attempt(env, spec, spec.examples)
-    return not any(trial.wrong or trial.untidy for trial in trials)
+    answer = env.get(spec.name)
+    if isinstance(answer, Remote) and answer.passes is not None:
+        return answer.passes
+    passed = not any(trial.wrong or trial.untidy for trial in attempt(env, spec, spec.examples))
+    if isinstance(answer, Remote):
+        answer.passes = passed
+    return passed
 
 
 def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:

@@ -54,6 +54,8 @@ class Remote(ABC):
 
     # As `names.sizes_mentioned` gives them.
     sizes: Sequence[int]
+    # Whether it passes its public check, once known. Unlike a notebook's own, it cannot be edited.
+    passes: bool | None = None
 
     @abstractmethod
     def observe(
