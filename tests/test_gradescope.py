@@ -186,6 +186,8 @@ def test_out_of_time_is_our_failure_and_not_a_zero(gradescope):
 
 def test_a_library_that_a_worker_cannot_use_fails_the_images_build(gradescope):
     files = gradescope.root / "source/files"
+    config = gradescope.root / "source/otter_config.json"
+    kit.save(config, {**json.loads(config.read_bytes()), "score_threshold": 0.5})
     surroundings = files / "linreg_kit/worker/surroundings.py"
     kit.save(surroundings, surroundings.read_text() + "\nsys.modules['tqdm'] = None\n")
     done = kit.run(sys.executable, *SELF_TEST, cwd=files, check=False)

@@ -170,7 +170,9 @@ def self_test() -> None:
         write_tree(root, {"submission/reference.ipynb": to_json(notebook), RESULTS: b""})
         run(root)
         document = (root / RESULTS).read_text(encoding="utf-8")
-    if json.loads(document)["score"] != course.settings.possible:
+    # The total will not do: under a `score_threshold` it can be full with a question failed.
+    scored = [test for test in json.loads(document)["tests"] if "score" in test]
+    if not scored or any(test["score"] < test["max_score"] for test in scored):
         raise KitError(f"The reference does not earn full marks in this image: {document}")
     print("The reference earns full marks in this image.")
 
