@@ -24,10 +24,7 @@ colab: .venv/ready
 	JUPYTER_PATH="$(CURDIR)/.venv/colab/share/jupyter" EXPECTED_IPYTHON=7.34 $(BIN)/pytest -n 2 --dist loadfile \
 		tests/test_self_check.py tests/test_lesson.py -k "self_check or blank_starter or solved_notebook or failing_check"
 
-# nbgrader brings Jupyter, which slows Otter's start-up, so it gets an environment of its own.
 benchmark: .venv/ready
-	$(PYTHON) -m venv .venv/nbgrader
-	.venv/nbgrader/bin/pip install --quiet -e . nbgrader
 	$(BIN)/python benchmarks/run.py
 
 # Needs root and debootstrap.
