@@ -72,14 +72,25 @@ class Sitting:
         gap = own.difference if own.difference and own.difference.kind == "value" else None
         near = gap and not misses(gap.got, gap.expected, _AMPLIFIED_ROUNDING).any()
         suspects = {name: f for name, f in self.helpers.items() if near or name not in self.right}
+        if any(_reason(trial) in STOPS for trial in self.public_trials):
+            return self._retry_a_hang(first_failure, own, suspects)
         helped = first_failure(suspects) if suspects else own
-        # A right helper can still cause an error, by being slow or by returning a list. It cannot
-        # be why an answer hangs on the tiny public examples.
-        hangs = any(_reason(trial) in STOPS for trial in self.public_trials)
-        if helped and helped.outcome.error and not hangs:
-            everything = {**self.decoys, **self.helpers}
+        # A right helper can still cause an error, by being slow or by returning a list.
+        everything = {**self.decoys, **self.helpers}
+        alone = _reason(own) in STOPS and everything.keys().isdisjoint(own.outcome.reads)
+        if helped and helped.outcome.error and not alone:
             return everything, first_failure(everything)
         return suspects, helped
+
+    def _retry_a_hang(
+        self, first_failure: Callable[[Helpers], Trial | None], own: Trial, suspects: Helpers
+    ) -> tuple[Helpers, Trial | None]:
+        """Only a wrong value from a helper can be why an answer hangs on a tiny example."""
+        if not suspects:
+            return {}, own
+        # These get little time, and once the answer is stopped, nothing more is asked of it.
+        attempt_examples(self.env, self.spec, suspects)
+        return suspects, first_failure(suspects)
 
     def _note_credit(self, failed: Trial, helpers: Helpers) -> None:
         if self.note != NO_CREDIT_NEEDED:

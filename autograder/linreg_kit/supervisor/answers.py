@@ -117,6 +117,9 @@ class Answers:
             except Stopped as stop:
                 self.close()
                 self._stopped[key] = stop.error
+                # No other answer ran, so putting the others right cannot help.
+                if tiny and self.found[name].reads.keys() & self.found.keys() <= {*request.refused}:
+                    self._stopped[name, True] = stop.error
                 self.errors[name].append(stop.error)
                 return
             if error := outcome.error and self._censor.error(outcome.error):
