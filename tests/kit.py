@@ -28,8 +28,8 @@ def samples(file="answers.toml"):
 
 
 @cache
-def messy_samples():
-    return tomli.loads((ROOT / "tests/notebooks.toml").read_text(encoding="utf-8"))["notebook"]
+def messy_samples(file="notebooks.toml"):
+    return tomli.loads((ROOT / "tests" / file).read_text(encoding="utf-8"))["notebook"]
 
 
 def sample(id_):

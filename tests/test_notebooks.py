@@ -6,15 +6,19 @@ import pytest
 
 import kit
 
+LABELLED = kit.messy_samples() + kit.messy_samples("more_notebooks.toml")
 
-@pytest.mark.parametrize("sample", kit.messy_samples(), ids=lambda sample: sample["id"])
+
+@pytest.mark.parametrize("sample", LABELLED, ids=lambda sample: sample["id"])
 def test_a_messy_notebook_gets_its_labelled_result(mark, sample):
     result = mark(kit.archive(kit.messy(sample)), "handed in.zip")
     if sample.get("may_review") and kit.lost(result):
         assert result.status == "review"
         assert "other versions" in result.notes or "needs the package" in result.notes
     else:
-        assert (sorted(kit.lost(result)), result.status) == (sample["loses"], "graded"), result
+        assert (sorted(kit.lost(result)), result.status) == (sorted(sample["loses"]), "graded"), (
+            result
+        )
     banned = [q.name for q in result.questions if q.mistake == "banned-library"]
     assert banned == (sample["loses"] if sample.get("banned") else [])
 
@@ -65,6 +69,14 @@ def test_an_errors_cause_survives_follow_through(mark):
     short = "def mse_loss(X, y, w, b):\n    return np.mean((predict(X, w) - y) ** 2)"
     graded = kit.question(mark(kit.notebook(mse_loss=short, **SLIP)), "mse_loss")
     assert "missing 1 required positional argument: 'b'" in graded.feedback
+
+
+@pytest.mark.parametrize(
+    "wrong", ["predict = lambda X, w, b: X @ w", f"@np.errstate()\n{SLIP['predict']}"]
+)
+def test_follow_through_reaches_an_alias(mark, wrong):
+    answer = "def mse_loss(X, y, w, b):\n    return np.mean((h(X, w, b) - y) ** 2)"
+    assert mark(kit.notebook(predict=f"{wrong}\nh = predict", mse_loss=answer)).total == 90
 
 
 def test_a_students_own_exception_is_not_taken_for_a_limit(mark):

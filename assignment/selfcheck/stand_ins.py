@@ -53,12 +53,12 @@ def swapped(env: Env, helpers: Mapping[str, Function]) -> Iterator[None]:
     with ExitStack() as undo:
         for name, right in helpers.items():
             own = env.get(name)
-            if name in env:
-                undo.callback(env.__setitem__, name, own)
-            else:
+            if name not in env:
                 undo.callback(env.pop, name, None)
-            env[name] = _adapted(right, _parameters(own))
-            # Changing the function itself also reaches its aliases, and callers in other files.
+            aliases = [alias for alias, value in env.items() if value is own and callable(own)]
+            undo.callback(env.update, {alias: own for alias in (name, *aliases) if alias in env})
+            env.update(dict.fromkeys((name, *aliases), _adapted(right, _parameters(own))))
+            # Changing the function itself also reaches tables, defaults and callers in other files.
             if isinstance(own, FunctionType) and not own.__closure__ and own.__name__ == name:
                 undo.callback(setattr, own, "__code__", own.__code__)
                 undo.callback(setattr, own, "__kwdefaults__", own.__kwdefaults__)

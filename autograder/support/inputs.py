@@ -29,6 +29,7 @@ OUTLIER = (
     "Is a row far from the rest dropped or given less weight? Every row counts alike.",
 )
 REPEATED = "repeated-rows", "Some rows appear more than once here. Does each of them count?"
+ONES = "ones-column", "A column of ones is a feature like any other, and `b` still counts."
 ZEROS = "zero-targets", "Some targets are 0 here. They count like any other."
 REAL_DATA = (
     "real-data",
@@ -96,7 +97,7 @@ class Tables:
 
     def tiny(self) -> Call:
         """Trips `np.isclose(variance, 0)`, and fits so well that a guard of 1e-12 does no harm."""
-        return self.good_fit("tiny targets", 8, 2, noise=1e-3, scale=1e-5).suggests(*SMALL)
+        return self.good_fit("tiny targets", 8, 2, noise=3e-4, scale=4e-6).suggests(*SMALL)
 
 
 def one_change_at_a_time(call: Call, names: str) -> list[Call]:
@@ -182,12 +183,13 @@ EXAMPLES = [
     _HOUSES,
     *_public.shaped((7, 3), (5, 1), (3, 3), (1, 2), (2, 4)),
     _public.good_fit("a close fit", 6, 2, noise=0.3),
-    _public.scaled("very large values", 5, 2, 1e4).suggests(*LARGE),
+    _public.scaled("very large values", 5, 2, 1e6).suggests(*LARGE),
     _public.scaled("very small values", 5, 2, 1e-3).suggests(*SMALL),
     _public.tiny(),
     public(9).minute(),
     Call("repeated rows", (_X[_TWICE], _y[_TWICE], _w, _b)).suggests(*REPEATED),
     Call("some targets of 0", (_X, _y * (np.arange(13) % 3 > 0), _w, _b)).suggests(*ZEROS),
+    Call("a feature that is always 1", (np.c_[np.ones(13), _X[:, 1]], _y, _w, _b)).suggests(*ONES),
     Call("small weights", (1000 * _X, _y, _w / 1e5, _b)).suggests(*SMALL),
     Call("an outlier", (_X, _y + 300 * (np.arange(13) == 4), _w, _b)).suggests(*OUTLIER),
     _public.shaped((261, 2))[0].suggests(*MANY_ROWS),

@@ -98,7 +98,7 @@ EXAMPLES = [
     paced(shown.scaled("", 4, 2, 1e3).args[:2], 0.3, 2).suggests(*inputs.LARGE),
     paced(inputs.public(8).data(131, 1), 0.5, 2).suggests(*inputs.MANY_ROWS),
     *inputs.one_change_at_a_time(one_step(), "X y lr"),
-    paced(shown.data(3, 3), 2, 6, record=True).suggests(*DIVERGING),
+    paced(shown.data(3, 3), 20, 6, record=True).suggests(*DIVERGING),
     settling(shown.numbers(4)),
     on_many_rows(inputs.LARGE_EXAMPLE),
     aimed(long(shown.data(3, 1), 130, record=True), above=16),

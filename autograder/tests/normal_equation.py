@@ -17,6 +17,7 @@ name = "normal_equation"
 # On raw California, right methods miss a weight by up to 2.5e-7 of its size and the nearest wrong
 # one by 5e-5. The Population weight is only -2e-6, so each weight is held to its own size.
 PER_WEIGHT = Tolerance(rtol=1e-5, atol=1e-9, per_entry=True)
+CUT_OFF = "cut-off", "Easier data is right. Does a cut-off, such as `rcond`, discard part of it?"
 
 
 def shaped(tables: inputs.Tables, *shapes: tuple[int, int]) -> list[Call]:
@@ -30,9 +31,7 @@ def rescaled(tables: inputs.Tables) -> list[Call]:
         Call("features of very different sizes", (X * [1, 300], y / 1000)).suggests(*inputs.SMALL),
         Call("very small features", (many_X / 1000, many_y)).suggests(*inputs.SMALL),
         Call("very large targets", (X, y * 1e6)).suggests(*inputs.LARGE),
-        Call("features far from zero", (X * [1, 200] + [35, 1400], y)).suggests(
-            "cut-off", "Easier data is right. Does a cut-off, such as `rcond`, discard part of it?"
-        ),
+        Call("features far from zero", (X * [1, 200] + [35, 1400], y)).suggests(*CUT_OFF),
     ]
 
 
@@ -44,6 +43,7 @@ EXAMPLES = [
     *shaped(inputs.public(1), (6, 2), (8, 3), (3, 2), (2, 1)),
     *rescaled(inputs.public(2)),
     Call("an outlier", (X + 30 * FAR[:, None], y + 300 * FAR)).suggests(*inputs.OUTLIER),
+    Call("a feature in the hundreds of thousands", (X * 1e5, y)).suggests(*CUT_OFF),
     Call("repeated rows", (X[[0, 1, 1, 2, 3]], y[[0, 1, 1, 2, 3]])).suggests(*inputs.REPEATED),
     shaped(inputs.public(7), (261, 2))[0].suggests(*inputs.MANY_ROWS),
 ]

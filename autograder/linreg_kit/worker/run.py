@@ -40,7 +40,8 @@ class Run:
         # Names bound by statements that ran, which salvage leaves alone.
         self._held = set(env)
         self._too_early: list[tuple[Statement, Error]] = []
-        self._stubs: list[Any] = []
+        # What an answer's name has held that was no definition, such as a stub.
+        self._passed_over: list[Any] = []
         self._folder = os.getcwd()
         self._labels = {f"<{cell.label}>": cell.label for cell in load.cells}
         self._cells = list(self._parse())
@@ -118,10 +119,10 @@ class Run:
         changed = {name for name, old in before.items() if self.env.get(name, _UNBOUND) is not old}
         bound = changed if error else statement.binds & self.env.keys()
         if self._is_stub(statement):
-            self._stubs += [self.env.get(name) for name in statement.binds]
+            self._passed_over += [self.env.get(name) for name in statement.binds]
         else:
             self._held |= bound - set(self._load.questions)
-            self._held |= self._note_definitions(statement)
+            self._held |= self._note_definitions(statement, leave=statement.loop_variables)
         for name in bound:
             self._setbacks.pop(name, None)
         return error
@@ -200,13 +201,15 @@ class Run:
                 return self.root_cause(describe(error, self.locate))
         return None
 
-    def _note_definitions(self, statement: Statement, leave: Collection[str] = ()) -> set[str]:
+    def _note_definitions(self, statement: Statement, leave: Collection[str]) -> set[str]:
         """Go by what each answer's name now holds, however the statement put it there."""
         defined = set()
         for name in self._load.questions:
             value, earlier = self.env.get(name), self.definitions.get(name)
-            known = [*self._stubs, earlier and earlier.function]
-            if name in leave or any(value is function for function in known):
+            if name in leave:
+                self._passed_over.append(value)
+            known = [*self._passed_over, earlier and earlier.function]
+            if any(value is function for function in known):
                 continue
             # Looking at a student's object can run their code.
             with suppress(Exception):

@@ -50,6 +50,10 @@ class Statement:
     def imports(self) -> bool:
         return any(isinstance(node, IMPORTS) for node in (self.node, *_parts(self.node)))
 
+    @property
+    def loop_variables(self) -> set[str]:
+        return set(_bound_names(self.node.target)) if isinstance(self.node, ast.For) else set()
+
     @cached_property
     def sets_an_attribute(self) -> bool:
         nodes = ast.walk(self.node) if isinstance(self.node, ast.AST) else ()
