@@ -153,6 +153,17 @@ def test_a_copy_of_the_record_brings_only_its_edits_and_overwrites_nobody(run, e
         run(header="", copy=changed)
 
 
+def test_a_record_that_was_moved_away_brings_all_of_its_marks_back(run, edit, tmp_path):
+    run(a="007,written_1,1\n007,predict,0")
+    moved = edit(to="unused")
+    (tmp_path / "marks.csv").unlink()
+    assert run().total == 100
+    result = run(work("007", "Another answer"), work("bo"), header="", moved=moved)
+    assert (result.total, result.status) == (91, "review")
+    edit(score="")
+    assert run(header="", moved=moved).total == 90
+
+
 def test_the_pages_rows_replace_only_what_their_marker_saw(run, edit, tmp_path):
     row = kit.read_csv(tmp_path / "marks.csv")[0]
 

@@ -85,7 +85,7 @@ class Row:
 
     @property
     def is_edited(self) -> bool:
-        return self.mark.version != self.based_on
+        return self.from_page or self.mark.version != self.based_on
 
 
 @dataclass
@@ -94,6 +94,8 @@ class Memory:
 
     # Each source and version that has been taken in, by student and question.
     taken: dict[str, dict[str, list[tuple[str, str]]]] = field(default_factory=dict)
+    # The version of every mark that the record has held.
+    held: set[str] = field(default_factory=set)
     # `work_in` each student's submission when it was last graded.
     work: dict[str, dict[str, str]] = field(default_factory=dict)
     # Comments that saving in another encoding would spoil, by version.
@@ -115,18 +117,13 @@ class Record:
     def read(self, out: Path | None, files: Sequence[Path]) -> None:
         own = out / FILE_NAME if out and (out / FILE_NAME).exists() else None
         if not own:
-            self.memory.taken.clear()
+            self.memory.taken, self.memory.held = {}, set()
         kept = _rows(own, "", self._mark) if own else []
         _refuse_disagreement(kept, kept)
         for row in kept:
-            self._keep(row, row.mark.over(self.of(*row.mark.key)), row.is_edited)
-        given = [
-            row
-            for path in files
-            if path != own
-            for row in _rows(path, _source(path, out), self._mark)
-            if row.from_page or row.is_edited
-        ]
+            self._keep(row, row.mark.over(self.of(*row.mark.key)))
+        others = (path for path in files if path != own)
+        given = [row for path in others for row in _rows(path, _source(path, out), self._mark)]
         new = [row for row in given if self._is_new(row)]
         # The page's rows say what they replace. Among other rows, nothing tells which is later.
         typed = [row for row in [*kept, *given] if row.is_edited and not row.from_page]
@@ -165,13 +162,14 @@ class Record:
             raise KitError(f'{place}: the comment is not UTF-8. Save the file as "CSV UTF-8".')
         return comment
 
-    def _keep(self, row: Row, mark: Mark, just_given: bool) -> None:
-        if just_given:
+    def _keep(self, row: Row, mark: Mark) -> None:
+        if row.is_edited:
             # Unless the row says otherwise, a person has judged the work that they were last shown.
             shown = self.memory.work.get(mark.student, {}).get(mark.question, "")
             own = mark.work if mark.question.startswith(WRITTEN) else ""
             mark = replace(mark, work=own or shown, earlier_work="")
         self._marks[mark.student][mark.question], self._places[mark.key] = mark, row.place
+        self.memory.held.add(mark.version)
         if not mark.comment.isascii():
             self.memory.comments[mark.version] = mark.comment
 
@@ -184,6 +182,9 @@ class Record:
     def _is_new(self, row: Row) -> bool:
         """A row that was taken in before is passed over, so that it undoes no later edit."""
         mark, history = row.mark, self.taken(row.mark)
+        if not row.is_edited:
+            # It is from a copy of this record, or from another folder's.
+            return mark.version not in self.memory.held
         versions = [was for source, was in history if source == row.sources[-1]]
         if versions or row.based_on or row.from_page:
             return mark.version not in (versions if row.from_page else versions[-1:])
@@ -204,7 +205,7 @@ class Record:
             if row.based_on and now.version not in seen:
                 raise _disagreement(row, self._places[now.key], now)
             self.notices.append(f"{row.place}: {mark} replaces {now}.")
-        self._keep(row, mark, just_given=True)
+        self._keep(row, mark)
         taken = self.memory.taken.setdefault(mark.student, {})
         taken[mark.question] = [*history, (row.sources[-1], row.mark.version)]
 
