@@ -117,9 +117,9 @@ def test_the_manuals_walk_from_a_wheel(tmp_path):
     assert "California" not in json.dumps([stock, ana, di])
     assert read_tree(package) == untouched
 
-    kit.save(
-        root / "api.py", block_after("## The Python API").replace("submissions.zip", "../class")
-    )
+    script = block_after("## The Python API").replace("submissions.zip", "../class")
+    # The command has just run these notebooks in a kernel.
+    kit.save(root / "api.py", script.replace("build(", "build(run_notebooks=False, "))
     assert "ana" in kit.run(command.with_name("python"), "api.py", cwd=root).stdout
 
 

@@ -19,6 +19,17 @@ SOLVED = json.dumps(kit.notebook())
 SLIP = json.dumps(kit.notebook(**kit.sample("mse-half-loop")))
 
 
+def brief(text):
+    """Keep the prose and two answers, which a class of 150 is much quicker to grade with."""
+    notebook, answers = json.loads(text), ("def predict", "def mse_loss", "import numpy")
+    cells = [
+        cell
+        for cell in notebook["cells"]
+        if cell["cell_type"] == "markdown" or "".join(cell["source"]).startswith(answers)
+    ]
+    return json.dumps(notebook | {"cells": cells})
+
+
 def gradebook(folder, grades):
     rows = "".join(f"Pupil {id_},{id_},A,{grade}\n" for id_, grade in grades.items())
     return kit.save(folder / "gradebook.csv", HEAD + rows)
@@ -39,7 +50,7 @@ def deserved(id_, question):
 
 def handed_in(id_):
     """An answer says what it deserves. Those to question 3 come in four wordings only."""
-    text = SLIP if id_ % 10 == 0 else SOLVED
+    text = brief(SLIP if id_ % 10 == 0 else SOLVED)
     for question, own in ((1, f"Take {id_}."), (2, f"Take {id_ % 3}."), (3, "")):
         answer = (
             f"Worth {deserved(id_, question)}. {own}" if id_ % 5 or question != 2 else "Worth 0."
@@ -85,6 +96,10 @@ STATE = """({
 
 def test_two_assistants_mark_a_class(course, page, tmp_path):
     course.configure(written={"1": 3, "2": 3, "3": 6}, late_policy={"percent_per_day": 10})
+    course.configure(questions={"predict": 90, "mse_loss": 10})
+    for question in ("gradient_descent", "normal_equation"):
+        # These sections ask written questions 1 and 2.
+        course.replace("solutions/lesson.md", f'has("{question}") %>\n###', "true %>\n###")
     ids, out = range(1, 151), tmp_path / "out"
     files = {f"pupil{id_}_{id_}_{900 + id_}_lab.ipynb": handed_in(id_) for id_ in ids}
     inputs = [kit.save(tmp_path / "submissions.zip", kit.archive(files))]

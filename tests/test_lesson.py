@@ -79,13 +79,11 @@ def test_the_solved_notebook_runs_and_its_animation_plays(release, folder, page)
 
 
 def test_a_failing_check_shows_the_students_line_and_not_the_graders(folder):
-    notebook = execute(
-        kit.notebook(
-            mse_loss="def mse_loss(X, y, w, b):\n    n = 3\n    raise ValueError('<b>no</b>')",
-            **kit.sample("ne-ridge-one"),
-        ),
-        folder,
-    )
+    rude = "def mse_loss(X, y, w, b):\n    n = 3\n    raise ValueError('<b>no</b>')"
+    content = kit.notebook(mse_loss=rude, **kit.sample("ne-ridge-one"))
+    sources = ["".join(cell["source"]) for cell in content["cells"]]
+    del content["cells"][sources.index('grader.check("normal_equation")') + 1 :]
+    notebook = execute(content, folder)
     assert "line 3: <b>no</b>" in check_of(notebook, "mse_loss")
     assert "cell In[" in check_of(notebook, "mse_loss")
     assert "&lt;b&gt;" in check_of(notebook, "mse_loss", "text/html")

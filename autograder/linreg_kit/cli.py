@@ -113,9 +113,7 @@ def _grade(args: argparse.Namespace) -> None:
     _grade_and_report(_course(args), args.inputs, args.out, **options)
 
 
-def _grade_and_report(
-    course: "Course", inputs: list[Any], out: Path | None, **options: Any
-) -> None:
+def _grade_and_report(course: "Course", inputs: Any, out: Path | None, **options: Any) -> None:
     started = time.monotonic()
     from .grading.batch import grade
     from .outputs import terminal
@@ -167,7 +165,7 @@ def _demo(args: argparse.Namespace) -> None:
     sample, out = replace(course, settings=settings), args.out / "graded"
     # Windows cannot confine code, and this class's code is the course's own.
     unconfined = args.unconfined or sys.platform == "win32"
-    _grade_and_report(sample, [download], out, gradebook=gradebook, unconfined=unconfined)
+    _grade_and_report(sample, download, out, gradebook=gradebook, unconfined=unconfined)
     elsewhere = f" --course {args.course}" if args.course else ""
     print(
         f"\nMark some answers and press S to save them. Then take them in:\n  linreg-kit grade "

@@ -1,8 +1,6 @@
 """Makes a sample class, as Canvas would deliver it, from a course's own typical answers."""
 
-import csv
 import importlib
-import io
 import json
 import random
 from pathlib import Path
@@ -11,6 +9,7 @@ from typing import Any
 from .course.folder import SUPPORT, Course
 from .course.lesson import PLACEHOLDER
 from .course.trees import write_tree, zipped
+from .outputs.tables import to_csv
 
 CLASS_SIZE = 30
 MISTAKE_RATE, LATE_RATE = 0.15, 0.1
@@ -18,13 +17,13 @@ MISTAKE_RATE, LATE_RATE = 0.15, 0.1
 ABSENT, TRUNCATED = 7, 19
 
 
-def with_answers(course: Course, starter: bytes, answers: dict[str, str]) -> dict[str, object]:
+def with_answers(course: Course, starter: bytes, answers: dict[str, str]) -> dict[str, Any]:
     """Return the student notebook with `answers` in place of their stubs."""
-    notebook = json.loads(starter)
+    notebook: dict[str, Any] = json.loads(starter)
     by_stub = {course.reference.stub(name): code for name, code in answers.items()}
     for cell in notebook["cells"]:
         cell["source"] = by_stub.get("".join(cell["source"]), cell["source"])
-    return dict(notebook)
+    return notebook
 
 
 def make_sample_class(course: Course, starter: bytes, folder: Path) -> tuple[Path, Path]:
@@ -57,9 +56,5 @@ def make_sample_class(course: Course, starter: bytes, folder: Path) -> tuple[Pat
         name = f"samplestudent{number:02}_{late}{1000 + number}_{5000 + number}_{notebook}"
         if number != ABSENT:
             files[name] = text.encode()[: len(text) // 2 if number == TRUNCATED else None]
-    table = io.StringIO()
-    csv.writer(table).writerows(rows)
-    write_tree(
-        folder, {"submissions.zip": zipped(files), "gradebook.csv": table.getvalue().encode()}
-    )
+    write_tree(folder, {"submissions.zip": zipped(files), "gradebook.csv": to_csv(rows)})
     return folder / "submissions.zip", folder / "gradebook.csv"

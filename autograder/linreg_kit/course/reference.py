@@ -2,6 +2,7 @@
 
 import ast
 import copy
+from functools import lru_cache
 from pathlib import Path
 
 from ..errors import KitError
@@ -17,7 +18,6 @@ class Reference:
         except (SyntaxError, UnicodeError) as error:
             raise KitError(f"{path} cannot be read as Python: {error}") from None
         self.functions = {n.name: n for n in self._body if isinstance(n, ast.FunctionDef)}
-        self._cuts: dict[tuple[Names, Names], str] = {}
         self.provided: tuple[str, ...] = next(
             (ast.literal_eval(n.value) for n in self._body if "PROVIDED" in _binds(n)),  # type: ignore[attr-defined]
             (),
@@ -40,13 +40,9 @@ class Reference:
         body = self.source.split("\n")[first.lineno - 1 : last.end_lineno]
         return "\n".join([_signature(function), *body])
 
+    @lru_cache(maxsize=256)  # noqa: B019
     def with_needs(self, names: Names, skip: Names = ()) -> str:
         """Return source for `names` and all that they use, except `skip` and what only it uses."""
-        if (names, skip) not in self._cuts:
-            self._cuts[names, skip] = self._cut(names, skip)
-        return self._cuts[names, skip]
-
-    def _cut(self, names: Names, skip: Names) -> str:
         wanted, seen = list(names), set(skip)
         kept: set[ast.stmt] = set()
         while wanted:

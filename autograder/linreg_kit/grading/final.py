@@ -39,10 +39,9 @@ def finalised(
             staff_notes=[*result.staff_notes, note],
         )
         result = _doubting(result, [total])
-    if comments := [
-        marks[q].comment for q in (TOTAL, DAYS_LATE) if q in marks and marks[q].comment
-    ]:
-        result = replace(result, adjustments={**result.adjustments, "Comment": "\n".join(comments)})
+    said = (marks[question].comment for question in (TOTAL, DAYS_LATE) if question in marks)
+    if comment := "\n".join(filter(None, said)):
+        result = replace(result, adjustments={**result.adjustments, "Comment": comment})
     return result
 
 
@@ -57,11 +56,9 @@ def for_review(result: Result, note: str, provisional: bool = False) -> Result:
 
 def _with_marks(settings: Settings, result: Result, marks: Marks) -> Result:
     if result.total is None:
-        if any(mark.score is not None for q, mark in marks.items() if q not in (TOTAL, DAYS_LATE)):
-            return for_review(
-                result, f"{FILE_NAME} has scores, but with no work only `total` counts."
-            )
-        return result
+        scored = {mark.question for mark in marks.values() if mark.score is not None}
+        note = f"{FILE_NAME} has scores, but with no work only `total` counts."
+        return for_review(result, note) if scored - {TOTAL, DAYS_LATE} else result
     questions = [_overridden(one, marks.get(one.name)) for one in result.questions]
     written = [
         replace(one, score=(mark := marks[WRITTEN + one.question]).score, comment=mark.comment)

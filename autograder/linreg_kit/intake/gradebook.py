@@ -38,10 +38,9 @@ class Gradebook:
         rows = [sheet.rows[row] for row in layout.head]
         for person in self.people:
             if person.row in shares and not person.locked:
+                score = f"{self.scaled(shares[person.row]):.2f}"
                 rows.append([" ".join(cell.split()) for cell in sheet.rows[person.row]])
-                rows[-1][layout.column] = f"{self.scaled(shares[person.row]):.2f}".replace(
-                    ".", mark
-                )
+                rows[-1][layout.column] = score.replace(".", mark)
         text = io.StringIO()
         quoting = csv.QUOTE_ALL if layout.quote_all else csv.QUOTE_MINIMAL
         writer = csv.writer(text, delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]

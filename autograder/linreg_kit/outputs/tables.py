@@ -27,17 +27,8 @@ def scores(settings: Settings, result: Result) -> list[float | None]:
 
 
 def grade_rows(settings: Settings, results: Sequence[Result]) -> list[list[Any]]:
-    header = [
-        "student",
-        "name",
-        "file",
-        *score_columns(settings),
-        "total",
-        "status",
-        "late",
-        "notes",
-    ]
-    return [header] + [
+    numbers = [*score_columns(settings), "total"]
+    return [["student", "name", "file", *numbers, "status", "late", "notes"]] + [
         [r.student, r.name, r.file, *scores(settings, r), r.total, r.status, r.late, r.notes]
         for r in results
     ]

@@ -59,9 +59,8 @@ class ClassWriter:
         """`graded` is what the grader made of it, and `results` has each student's grade."""
         for result in results:
             data, page = self._paths(result.student)
-            self._folder.write(
-                data, tables.to_json(tables.gradescope_result(self._settings, result))
-            )
+            document = tables.gradescope_result(self._settings, result)
+            self._folder.write(data, tables.to_json(document))
             self._folder.write(page, pages.feedback_page(self._settings, result))
         shared = _for_the_group(graded, results)
         if submission.folder:
