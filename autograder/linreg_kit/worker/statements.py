@@ -125,6 +125,9 @@ def _as_python(source: str) -> str:
     # IPython drops leading blank lines, which would shift every line number.
     body = re.sub(r"\A(?:[ \t]*\n)+", "", source)
     blank_lines = source.count("\n") - body.count("\n")
+    # As on Colab, whose IPython takes the first line's indent off every line that has it.
+    indent = body[: len(body) - len(body.lstrip(" \t"))]
+    body = re.sub(f"(?m)^{indent}", "", body)
     try:
         return "\n" * blank_lines + str(TransformerManager().transform_cell(body))
     except Exception:
