@@ -11,7 +11,8 @@ from linreg_kit import wire
 from linreg_kit.checks.compare import difference
 from linreg_kit.checks.diagnose import Trial, diagnose
 from linreg_kit.checks.failure import Reason
-from linreg_kit.checks.observe import Outcome
+from linreg_kit.checks.observe import LONG_TABLE, Outcome, plain
+from linreg_kit.release.literals import rounded
 from linreg_kit.supervisor.replies import Censor
 
 ANSWER = wire.Answer()
@@ -92,3 +93,14 @@ def test_any_reply_that_decodes_is_judged_wrong_and_explained(suite, reply, ques
 def test_nesting_deeper_than_the_stack_is_refused():
     with pytest.raises(wire.BadMessage):
         wire.decode(b"\x81\xa5value" + b"\x91" * 10**6 + b"\x00", Outcome)
+
+
+ENTRIES = st.floats(allow_nan=False) | st.booleans() | st.none() | st.just([1.0, 2]) | ARRAYS
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@given(row=st.lists(ENTRIES, max_size=3), odd=st.none() | st.lists(ENTRIES, max_size=3))
+def test_a_long_table_reduces_as_its_rows_do(row, odd):
+    table = [row] * LONG_TABLE + [row if odd is None else odd]
+    whole, one_by_one = plain(table), [plain(each) for each in table]
+    assert repr(rounded(whole, 15, noise=0)) == repr(rounded(one_by_one, 15, noise=0))
