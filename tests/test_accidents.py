@@ -90,7 +90,7 @@ def test_runaway_scratch_cells_cost_nothing_with_a_helper_below_them(mark):
         "from tqdm import tqdm\ndef predict(X, w, b):\n    return X @ w + sum(tqdm([b]))",
         "def predict(X, w, b):\n    predict.calls += 1\n    return X @ w + b\npredict.calls = 0",
         "def predict(X, w, b):\n    product = %time X @ w\n    return product + b",
-        "  def predict(X, w, b):\n      return X @ w + b",
+        "  def predict(X, w, b):\n      return X @ w + b\n# Colab runs this",
     ],
 )
 def test_clutter_beside_a_right_answer_is_harmless(mark, cell):

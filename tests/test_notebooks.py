@@ -122,6 +122,11 @@ def test_data_from_a_banned_library_does_not_hide_the_true_mistake(mark):
     )
 
 
+def test_several_peoples_notebooks_in_one_zip_are_flagged(mark):
+    files = {f"{name}.ipynb": kit.notebook() for name in ("ana", "bo", "cy")}
+    assert "several people's" in mark(kit.archive(files), "s.zip").notes
+
+
 WEAKER = kit.notebook(**SLIP)
 
 
@@ -129,7 +134,7 @@ WEAKER = kit.notebook(**SLIP)
     ("files", "total", "status", "note"),
     [
         (
-            {"a.ipynb": kit.notebook(), "a_old.ipynb": WEAKER},
+            {"a.ipynb": kit.notebook(), "a_old.ipynb": WEAKER, "a-Copy1.ipynb": WEAKER},
             100,
             "graded",
             r"a.ipynb, and not \S+_old",

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,12 @@ MAX_NUMBERS = 200_000
 MAX_DEPTH = 6
 # Lets an answer that recurses once per step get through the longest hidden run.
 MIN_RECURSION_LIMIT = 2500
+# Rows from which a table is quicker to take in column by column.
+LONG_TABLE = 100
 _COST_OF_A_LIST = 4
 _COST_OF_TEXT = 12
 _FLOAT = np.dtype(float)
+_NUMBERS = {float, int, np.float64}
 _last_given: dict[int, Any] = {}
 # The latest answer to be called, and the very object that it returned.
 _last_returned: list[Any] = [None, None]
@@ -93,6 +97,9 @@ class _Reducer:
             return item.copy()
         if isinstance(item, (list, tuple, deque)) and depth < MAX_DEPTH:
             self._spend(_COST_OF_A_LIST + len(item))
+            if len(item) > LONG_TABLE and (columns := _columns(item, self._room)):
+                self._spend(sum(column.size for column in columns))
+                return list(map(list, zip(*(column.tolist() for column in columns))))
             return [float(x) if isinstance(x, float) else self.reduce(x, depth + 1) for x in item]
         self._spend(1)
         if hasattr(item, "__array__") and depth < MAX_DEPTH:
@@ -115,6 +122,26 @@ class _Reducer:
             return self.reduce(array.tolist(), depth + 1)
         self._spend(array.size + array.ndim)
         return array.astype(float) if array.ndim else float(array)
+
+
+def _columns(rows: Any, room: int) -> list[Any]:
+    """Return a regular table of numbers and vectors as float arrays. Anything else gives none."""
+    alike = {*map(type, rows)} <= {list, tuple} and len({*map(len, rows)}) == 1
+    if not alike or len(rows) * len(rows[0]) > room:
+        return []
+    columns = list(zip(*rows))
+    if not all(_is_regular(column, room // len(columns)) for column in columns):
+        return []
+    return [np.array(column, dtype=float) for column in columns]
+
+
+def _is_regular(column: Any, room: int) -> bool:
+    if (kinds := {*map(type, column)}) == {np.ndarray}:
+        forms = {(entry.shape, entry.dtype) for entry in column}
+        return forms == {((column[0].size,), _FLOAT)} and len(column) * column[0].size < room
+    if kinds == {list} and len({*map(len, column)}) == 1 and len(column) * len(column[0]) < room:
+        kinds = {*map(type, chain(*column))}
+    return kinds <= _NUMBERS
 
 
 def observe(

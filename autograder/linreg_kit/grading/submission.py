@@ -1,6 +1,7 @@
 """Grades one submission: every copy of the notebook in it, of which the best counts."""
 
 import hashlib
+import re
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from .strays import stray_notes
 
 # More equally complete notebooks than this may be a class that was taken for one student.
 MAX_COPIES = 2
+# What people and programs add to the name of a copy.
+_COPY_MARKS = re.compile(r"(?i)copy( of)?\d*|backup|draft|final|new|old|v\d+|\(\d+\)|[\W_]")
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ def _choice_doubts(choices: Choices, copies: list[_Copy], best: _Copy) -> Iterat
         if _is_rival(copy, best) and any(a > b for a, b in zip(copy.marks, best.marks)):
             yield f"{copy.name} earns less in all, but has an answer that {best.name} lacks."
     equals = {
-        one.entry.name.rpartition(".")[0]
+        _COPY_MARKS.sub("", one.entry.name.rpartition(".")[0])
         for one in choices.candidates
         if one.attempted >= best.candidate.attempted and not one.is_autosave
     }

@@ -174,7 +174,7 @@ class Proxy(Remote):
             cause = error.exception or error.reason.value
             raise AssertionError(f"`{self._name}` gave no result: {cause}.")
         if outcome.banned:
-            raise AssertionError(f"`{self._name}` takes its result from {outcome.banned}.")
+            raise AssertionError(f"`{self._name}` takes its result from a banned library.")
         return outcome.value
 
 

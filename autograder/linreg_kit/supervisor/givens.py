@@ -54,7 +54,6 @@ _LIBRARIES = [
     ({"statsmodels"}, Weight.BANNED, "import statsmodels.api"),
 ]
 _WORD = re.compile(r"\w+")
-_WAITS_FOR_AN_ANSWER = re.compile(r"if\b.*\bready\(")
 
 
 class Givens:
@@ -111,7 +110,7 @@ class Givens:
 
 def _makers(statement: Statement) -> list[tuple[str, set[str]]]:
     """Return the source that gives each of a lesson statement's names. A picture gives none."""
-    if not isinstance(statement.node, ast.AST) or _WAITS_FOR_AN_ANSWER.match(statement.text):
+    if not isinstance(statement.node, ast.AST) or statement.waits_for_an_answer:
         return []
     if isinstance(statement.node, IMPORTS):
         return [(ast.unparse(part.node), part.binds) for part in statement.parts()]  # type: ignore[arg-type]

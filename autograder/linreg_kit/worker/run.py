@@ -112,6 +112,9 @@ class Run:
             given = {name: self._given[name] for name in statement.binds if name in self._given}
             self.env.update(given)
             return None
+        # A picture that was edited, or is from an earlier lesson, and sets nothing.
+        if statement.waits_for_an_answer and not statement.binds:
+            return None
         if self._is_stub(statement) and statement.binds & self.definitions.keys():
             return None
         before = {name: self.env.get(name, _UNBOUND) for name in statement.binds}

@@ -51,6 +51,10 @@ class Statement:
         return any(isinstance(node, IMPORTS) for node in (self.node, *_parts(self.node)))
 
     @property
+    def waits_for_an_answer(self) -> bool:
+        return bool(re.match(r"if\b.*\bready\(", self.text))
+
+    @property
     def loop_variables(self) -> set[str]:
         return set(_bound_names(self.node.target)) if isinstance(self.node, ast.For) else set()
 
