@@ -62,7 +62,7 @@ def test_feedback_names_the_definition_that_was_graded(mark):
     notebook = kit.notebook(after=["\n" + SLIP["predict"]])
     graded = mark(notebook).questions[0]
     assert f"the one at cell {len(notebook['cells'])}, line 2" in graded.feedback
-    assert SLIP["predict"] in graded.code
+    assert SLIP["predict"].strip() in graded.code
 
 
 def test_an_errors_cause_survives_follow_through(mark):

@@ -9,9 +9,10 @@ from msgspec.msgpack import Ext
 
 from linreg_kit import wire
 from linreg_kit.checks.compare import difference
-from linreg_kit.checks.diagnose import Trial, diagnose
+from linreg_kit.checks.diagnose import diagnose
 from linreg_kit.checks.failure import Reason
 from linreg_kit.checks.observe import LONG_TABLE, Outcome, plain
+from linreg_kit.checks.trial import Trial
 from linreg_kit.release.literals import rounded
 from linreg_kit.supervisor.replies import Censor
 

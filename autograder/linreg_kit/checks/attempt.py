@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 from .compare import difference
-from .diagnose import Trial, diagnose
+from .diagnose import diagnose
 from .local import follow_here, observe_here
 from .names import sizes_mentioned
 from .needs import noting_needs
 from .observe import Outcome, Remote
 from .spec import Example, Mistake, Spec
 from .stand_ins import Env, Function
+from .trial import Trial
 
 
 def worth_making(env: Env, name: str, calls: Sequence[Any]) -> list[Any]:

@@ -15,10 +15,10 @@ import numpy as np
 from ..grading.follow_through import NO_CREDIT_NEEDED, SITTINGS, Sitting
 from .attempt import attempt, worth_making
 from .compare import difference
-from .diagnose import Trial
 from .observe import plain
 from .spec import Example, Spec, Tolerance
 from .stand_ins import Decoy, Env, Function
+from .trial import Trial
 
 __all__ = ["Call", "Env", "Question", "Tolerance", "settings_beside"]
 

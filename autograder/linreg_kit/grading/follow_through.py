@@ -7,11 +7,12 @@ from functools import cached_property
 
 from ..checks.attempt import attempt_examples, broken_helper, public_verdict
 from ..checks.compare import misses
-from ..checks.diagnose import BANNED, Trial, diagnose
+from ..checks.diagnose import BANNED, diagnose
 from ..checks.errors import STOPS
 from ..checks.failure import Reason
 from ..checks.spec import Mistake, Spec, Tolerance
 from ..checks.stand_ins import Env, Function
+from ..checks.trial import Trial
 
 NO_CREDIT_NEEDED = "Passed."
 # Where a student's `env` keeps their sittings.

@@ -188,7 +188,7 @@ def _with_code(
             f"`{question.name}` is defined more than once. The last definition that ran was "
             f"graded: the one at {Line(cell.label, start).place}."
         )
-    shown = code[:MAX_SHOWN_CODE]
+    shown = code[:MAX_SHOWN_CODE].rstrip()
     return replace(question, code=shown, first_line=first, feedback="\n\n".join(feedback).strip())
 
 
