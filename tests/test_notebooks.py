@@ -1,18 +1,25 @@
 """Whole notebooks as students leave them: what passes there passes here."""
 
 import re
+import sys
 
+import numpy as np
 import pytest
 
 import kit
 
+# The kit installs such a NumPy wherever it has wheels.
+HAS_COLABS_NUMPY = np.lib.NumpyVersion(np.__version__) < "2.4.0"
 LABELLED = kit.messy_samples() + kit.messy_samples("more_notebooks.toml")
 
 
 @pytest.mark.parametrize("sample", LABELLED, ids=lambda sample: sample["id"])
 def test_a_messy_notebook_gets_its_labelled_result(mark, sample):
+    if sample["id"] == "annotation-not-imported-old-below" and sys.version_info >= (3, 14):
+        pytest.skip("its label relies on an error in an annotation, which is no longer evaluated")
     result = mark(kit.archive(kit.messy(sample)), "handed in.zip")
-    if sample.get("may_review") and kit.lost(result):
+    unlike_colab = sample["kind"] == "numpy-version" and not HAS_COLABS_NUMPY
+    if (sample.get("may_review") or unlike_colab) and kit.lost(result):
         assert result.status == "review"
         assert "other versions" in result.notes or "needs the package" in result.notes
     else:

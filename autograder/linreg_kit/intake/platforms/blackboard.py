@@ -1,7 +1,7 @@
 """Blackboard: the assignment's file download, and the Grade Center's download and upload."""
 
-import os
 import re
+from itertools import takewhile
 
 from ..sheet import Layout, Lock, Person, Sheet
 from . import Items, Student, Submission, known_as
@@ -16,7 +16,8 @@ _LOCKS: dict[str, Lock] = {"exempt": "excused", "exempted": "excused"}
 def submissions(items: Items) -> dict[str, Submission]:
     names = {item: match for item in items if (match := _ITEM.fullmatch(item))}
     # Titles and usernames may both hold underscores, but only the title is the same for all.
-    title = os.path.commonprefix([m["head"] for m in names.values()]).rpartition("_")[0]  # noqa: RUF071
+    pieces = zip(*(match["head"].split("_")[:-1] for match in names.values()))
+    title = "_".join(same[0] for same in takewhile(lambda same: len({*same}) == 1, pieces))
     return {
         item: Submission(
             [Student(match["head"].removeprefix(f"{title}_"))],
