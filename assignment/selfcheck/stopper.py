@@ -22,6 +22,25 @@ class Stop(BaseException):
     """Not an `Exception`, so that most of a student's `except` clauses let it through."""
 
 
+class StopAgain(Stop):
+    """For a bare `except` that swallowed the first: the handler's own next line raises too."""
+
+    def __init__(self) -> None:
+        # Python makes this object in the answer's thread, which alone can turn its tracing on.
+        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
+        codes = [frame.f_code for frame in frames]
+        if Stopper.call.__code__ in codes:
+            sys.settrace(lambda *unused: None)
+            for frame in frames[: codes.index(Stopper.call.__code__)]:
+                frame.f_trace = _raise_at_the_next_line
+
+
+def _raise_at_the_next_line(frame: Any, event: str, arg: object) -> Any:
+    if event == "line":
+        raise Stop
+    return _raise_at_the_next_line
+
+
 class Stopper:
     """Raises `Stop` inside the answer from a second thread, since Windows has no alarm signal."""
 
@@ -32,11 +51,13 @@ class Stopper:
         self.breach: tuple[Reason, float] | None = None
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
-        self._seconds, self._running = 0, True
+        self._seconds, self._running, tracer = 0, True, sys.gettrace()
         try:
             return self._answer(*args, **kwargs)
         finally:
             self._running = False
+            if self.breach:
+                sys.settrace(tracer)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -48,7 +69,7 @@ class Stopper:
             done.set()
 
     def _watch(self, done: threading.Event) -> None:
-        process, total = psutil.Process(), 0.0
+        process, total, stop = psutil.Process(), 0.0, Stop
         start = process.memory_info().rss
         # Counting ticks, and not reading a clock, forgives a machine that stalls or sleeps.
         while not done.wait(TICK_SECONDS):
@@ -63,10 +84,10 @@ class Stopper:
                 self.breach = Reason.TIMEOUT, EXAMPLE_SECONDS
             elif total > ANSWER_SECONDS:
                 self.breach = Reason.TIMEOUT, ANSWER_SECONDS
-            # Again at every tick, in case a bare `except` swallowed the last one.
             if self.breach and self._running:
                 raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-                raise_in(ctypes.c_ulong(self._thread), ctypes.py_object(Stop))
+                raise_in(ctypes.c_ulong(self._thread), ctypes.py_object(stop))
+                stop = StopAgain
 
 
 def importing(frame: Any) -> bool:
