@@ -69,7 +69,8 @@ class Stopper:
             done.set()
 
     def _watch(self, done: threading.Event) -> None:
-        process, total, stop = psutil.Process(), 0.0, Stop
+        process, total = psutil.Process(), 0.0
+        stop: type[Stop] = Stop
         start = process.memory_info().rss
         # Counting ticks, and not reading a clock, forgives a machine that stalls or sleeps.
         while not done.wait(TICK_SECONDS):
