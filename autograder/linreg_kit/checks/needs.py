@@ -61,9 +61,11 @@ def _packages(names: set[str], installed: Collection[str]) -> Iterator[str]:
 @cache
 def _distributions(package: str) -> set[str]:
     """Find the names by which pip knows a package, as `scikit-learn` for `sklearn`."""
-    from importlib.metadata import packages_distributions
+    from importlib.metadata import distributions
 
-    return {canonical(name) for name in packages_distributions().get(package, ())}
+    # On Python 3.10, `packages_distributions` overlooks most wheels.
+    holds_it = re.compile(rf"(?m)^{re.escape(package)}[./]").search
+    return {canonical(d.name) for d in distributions() if holds_it(d.read_text("RECORD") or "")}
 
 
 def canonical(requirement: str) -> str:
