@@ -165,3 +165,8 @@ def test_the_best_copy_counts_and_is_named(mark, files, total, status, note):
     result = mark(kit.archive(files), "s.zip")
     assert (result.total, result.status) == (total, status)
     assert re.search(note, result.notes)
+
+
+def test_an_earlier_attempt_can_be_restored_after_a_failed_cell(mark):
+    cells = ["kept = predict", "1 / 0\nK = 2", SLIP["predict"], "predict = kept"]
+    assert mark(kit.notebook(after=cells)).total == 100

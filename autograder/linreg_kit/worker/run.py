@@ -124,8 +124,10 @@ class Run:
         if self._is_stub(statement):
             self._passed_over += [self.env.get(name) for name in statement.binds]
         else:
+            looped = statement.loop_variables.intersection(self._load.questions)
+            self._passed_over += [self.env.get(name) for name in looped]
             self._held |= bound - set(self._load.questions)
-            self._held |= self._note_definitions(statement, leave=statement.loop_variables)
+            self._held |= self._note_definitions(statement)
         for name in bound:
             self._setbacks.pop(name, None)
         return error
@@ -204,15 +206,13 @@ class Run:
                 return self.root_cause(describe(error, self.locate))
         return None
 
-    def _note_definitions(self, statement: Statement, leave: Collection[str]) -> set[str]:
+    def _note_definitions(self, statement: Statement, leave: Collection[str] = ()) -> set[str]:
         """Go by what each answer's name now holds, however the statement put it there."""
         defined = set()
         for name in self._load.questions:
             value, earlier = self.env.get(name), self.definitions.get(name)
-            if name in leave:
-                self._passed_over.append(value)
             known = [*self._passed_over, earlier and earlier.function]
-            if any(value is function for function in known):
+            if name in leave or any(value is function for function in known):
                 continue
             # Looking at a student's object can run their code.
             with suppress(Exception):
