@@ -13,7 +13,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ..checks.failure import Error, Line, Reason, describe
-from ..checks.names import is_own_function, kinds_of, names_read
+from ..checks.names import is_own_function, kinds_of, names_read, returns_in_loop, sizes_mentioned
 from ..checks.stand_ins import Env
 from ..wire import MAX_READS, Answer, Load, Step
 from .moments import Witness
@@ -95,6 +95,8 @@ class Run:
             settled=bool(witness and witness.settled),
             reads=dict(list(kinds_of(read, self.env).items())[:MAX_READS]),
             setbacks=blocked[:MAX_READS],
+            sizes=sizes_mentioned(definition.function, self.env),
+            returns_in_loop=returns_in_loop(definition.function),
         )
 
     def locate(self, frame: FrameType) -> str | None:

@@ -11,10 +11,8 @@ from functools import cache
 from typing import Any, BinaryIO
 
 import numpy as np
-from msgspec import structs
 
 from .. import wire
-from ..checks.names import returns_in_loop, sizes_mentioned
 from ..checks.observe import follow, observe
 from ..checks.stand_ins import Decoy, Env, Function, swapped
 from . import scratch
@@ -63,14 +61,8 @@ def _load(load: wire.Load, writer: BinaryIO, limits: wire.Limits, folder: str) -
 
     run = Run(load, env, step)
     run.run()
-    wire.send(writer, wire.Loaded({name: _answer(run, name) for name in load.questions}))
+    wire.send(writer, wire.Loaded({name: run.answer(name) for name in load.questions}))
     return run
-
-
-def _answer(run: Run, name: str) -> wire.Answer:
-    function = run.definitions[name].function if name in run.definitions else None
-    sizes, early = sizes_mentioned(function, run.env), returns_in_loop(function)
-    return structs.replace(run.answer(name), sizes=sizes, returns_in_loop=early)
 
 
 def _leave_if_spoilt(limits: wire.Limits, folder: str) -> None:
