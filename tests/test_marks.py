@@ -157,7 +157,8 @@ def test_a_record_that_was_moved_away_brings_all_of_its_marks_back(run, edit, tm
     run(a="007,written_1,1\n007,predict,0")
     moved = edit(to="unused")
     (tmp_path / "marks.csv").unlink()
-    assert run().total == 100
+    with pytest.raises(KitError, match="give a copy with --marks"):
+        run()
     result = run(work("007", "Another answer"), work("bo"), header="", moved=moved)
     assert (result.total, result.status) == (91, "review")
     edit(score="")
@@ -199,3 +200,13 @@ def test_text_runs_as_no_formula_and_comes_back(text):
     ((cell, _),) = csv.reader(io.StringIO(to_csv([[text, ""]]).decode(), newline=""))
     assert not any(part.startswith(tuple("=+-@")) for part in cell.lstrip(" ").split(";"))
     assert as_typed(cell) == text
+
+
+def test_a_lost_record_stops_the_run_unless_it_is_emptied_on_purpose(run, tmp_path):
+    assert run(ana="007,total,92\n").total == 92
+    (tmp_path / "marks.csv").unlink()
+    for files in ({}, {"bo": "bo,total,5\n"}):
+        with pytest.raises(KitError, match="held marks and is gone"):
+            run(**files)
+    kit.save(tmp_path / "marks.csv", "student,question,score\n")
+    assert run().total == 100

@@ -116,20 +116,29 @@ class Record:
 
     def read(self, out: Path | None, files: Sequence[Path]) -> None:
         own = out / FILE_NAME if out and (out / FILE_NAME).exists() else None
-        if not own:
-            self.memory.taken, self.memory.held = {}, set()
         kept = _rows(own, "", self._mark) if own else []
         _refuse_disagreement(kept, kept)
         for row in kept:
             self._keep(row, row.mark.over(self.of(*row.mark.key)))
         others = (path for path in files if path != own)
         given = [row for path in others for row in _rows(path, _source(path, out), self._mark)]
+        if out and not own:
+            self._start_afresh(out / FILE_NAME, given)
         new = [row for row in given if self._is_new(row)]
         # The page's rows say what they replace. Among other rows, nothing tells which is later.
         typed = [row for row in [*kept, *given] if row.is_edited and not row.from_page]
         _refuse_disagreement([row for row in new if not row.from_page], typed + new)
         for row in sorted(new, key=lambda row: row.sources[-1]):
             self._take(row)
+
+    def _start_afresh(self, missing: Path, given: list[Row]) -> None:
+        """Without its marks, the next upload would undo them. A copy of the record has them all."""
+        if self.memory.held and not any(row.based_on and not row.from_page for row in given):
+            raise KitError(
+                f"{missing} held marks and is gone. Put it back, or give a copy with --marks. To "
+                "drop the marks, save a file there with only the line student,question,score."
+            )
+        self.memory.taken, self.memory.held = {}, set()
 
     def _mark(self, row: dict[str, str], place: str) -> Mark:
         student, question = row["student"], row["question"]
