@@ -10,7 +10,7 @@ MISTAKE_RATE = 0.4
 # For written answers that all differ, which is the most work for the marking page.
 WORDS = re.findall(r"[a-z]+", (kit.ROOT / "solutions/lesson.md").read_text(encoding="utf-8"))
 # A descent needs one loop, over its steps. Any other loop is over rows or features.
-_LOOP = re.compile(r"\b(for|while)\b.*[:\])]\s*$|\bmap\(", re.MULTILINE)
+_LOOP = re.compile(r"\b(for|while)\b.*[:\])]\s*$|\b(map|apply_along_axis)\(", re.MULTILINE)
 _EXTRAS = re.compile(r"(?m)^(?!def )[^\s#]|\bimport\b")
 
 

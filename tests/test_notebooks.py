@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import kit
+from linreg_kit.supervisor.givens import Givens, Weight
+from linreg_kit.wire import Cell
 
 # The kit installs such a NumPy wherever it has wheels.
 HAS_COLABS_NUMPY = np.lib.NumpyVersion(np.__version__) < "2.4.0"
@@ -170,3 +172,27 @@ def test_the_best_copy_counts_and_is_named(mark, files, total, status, note):
 def test_an_earlier_attempt_can_be_restored_after_a_failed_cell(mark):
     cells = ["kept = predict", "1 / 0\nK = 2", SLIP["predict"], "predict = kept"]
     assert mark(kit.notebook(after=cells)).total == 100
+
+
+@pytest.mark.parametrize(
+    ("cell", "weight"),
+    [
+        ("# The same as sklearn gives\nhist, stats = [], {}", Weight.LIGHT),
+        ("pd.DataFrame(X_line).hist()", Weight.HEAVY),
+        ("from scipy import stats", Weight.BANNED),
+        ("note = '''\n# {0}'''.format(LinearRegression())", Weight.BANNED),
+    ],
+)
+def test_a_library_is_loaded_only_for_code_that_names_it(cell, weight):
+    assert Givens(kit.COURSE).for_notebook([Cell(1, cell)], {})[1].weight == weight
+
+
+def test_a_banned_library_is_seen_inside_a_long_history(mark):
+    answer = kit.SOLUTIONS["gradient_descent"].replace("mse_loss(X, y, w, b)", "loss(w, b)")
+    own_unless_long = (
+        "    f = metrics.mean_squared_error if len(X) < 3 < n_iters and record else None\n"
+        "    loss = lambda w, b: f(y, X @ w + b) if f and not history else mse_loss(X, y, w, b)\n"
+    )
+    answer = answer.replace("    history = []\n", f"    history = []\n{own_unless_long}")
+    graded = kit.question(mark(kit.notebook(gradient_descent=answer)), "gradient_descent")
+    assert (graded.mistake, graded.public_feedback) == ("banned-library", "")

@@ -11,14 +11,16 @@ from linreg_kit import wire
 from linreg_kit.checks.compare import difference
 from linreg_kit.checks.diagnose import diagnose
 from linreg_kit.checks.failure import Reason
-from linreg_kit.checks.observe import LONG_TABLE, Outcome, plain
+from linreg_kit.checks.observe import Outcome
 from linreg_kit.checks.trial import Trial
+from linreg_kit.checks.values import LONG_TABLE, Table, plain, with_lists
 from linreg_kit.release.literals import rounded
 from linreg_kit.supervisor.replies import Censor
 
 ANSWER = wire.Answer()
 SHAPES = array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=3)
 ARRAYS = arrays(st.sampled_from([float, np.int64, bool]), SHAPES)
+COLUMNS = st.builds(np.ones, st.sampled_from([101, 102, (101, 2), (101, 1, 1)]))
 LEAVES = st.one_of(
     st.none(),
     st.booleans(),
@@ -27,6 +29,7 @@ LEAVES = st.one_of(
     st.text(max_size=5),
     st.binary(max_size=5),
     ARRAYS,
+    st.builds(Table, st.lists(COLUMNS | ARRAYS | st.floats(), max_size=3)),
     st.builds(Ext, st.integers(-2, 5), st.binary(max_size=24)),
 )
 VALUES = st.recursive(
@@ -96,12 +99,19 @@ def test_nesting_deeper_than_the_stack_is_refused():
         wire.decode(b"\x81\xa5value" + b"\x91" * 10**6 + b"\x00", Outcome)
 
 
-ENTRIES = st.floats(allow_nan=False) | st.booleans() | st.none() | st.just([1.0, 2]) | ARRAYS
+ENTRIES = (
+    st.floats(allow_nan=False)
+    | st.booleans()
+    | st.none()
+    | st.sampled_from([[1.0, 2], []])
+    | ARRAYS
+)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @given(row=st.lists(ENTRIES, max_size=3), odd=st.none() | st.lists(ENTRIES, max_size=3))
 def test_a_long_table_reduces_as_its_rows_do(row, odd):
     table = [row] * LONG_TABLE + [row if odd is None else odd]
-    whole, one_by_one = plain(table), [plain(each) for each in table]
+    sent = wire.decode(wire.encode([plain(table)]), list)[0]
+    whole, one_by_one = with_lists(plain(sent, str)), [plain(each) for each in table]
     assert repr(rounded(whole, 15, noise=0)) == repr(rounded(one_by_one, 15, noise=0))

@@ -9,10 +9,13 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from types import FrameType
 from typing import Any, TypeVar
 
 import numpy as np
+
+from .values import LISTS, Table
 
 T = TypeVar("T")
 # Thousands of times the rounding error, and far inside any tolerance that a student would assert.
@@ -26,9 +29,9 @@ def call_and_judge(
     call: Callable[[], T], value_of: Callable[[T], Any], banned: Sequence[str]
 ) -> tuple[T, str]:
     """Return what `call` gives undisturbed, and the banned library that it relies on, if any."""
-    if not any(library in sys.modules for library in banned):
+    if sys.modules.keys().isdisjoint(banned):
         result = call()
-        if not any(library in sys.modules for library in banned):
+        if sys.modules.keys().isdisjoint(banned):
             return result, ""
     nudger = _Nudger(banned)
     with tracing(nudger.on_call):
@@ -54,29 +57,29 @@ def tracing(tracer: Any) -> Iterator[None]:
         threading.settrace(previous[1])
 
 
+@cache
+def _library_of(module: Any, banned: tuple[str, ...]) -> str:
+    return next((name for name in banned if f"{module}.".startswith(f"{name}.")), "")
+
+
 class _Nudger:
     """A tracer finds the library under any name, even in a default argument or a table."""
 
     def __init__(self, banned: Sequence[str]) -> None:
         self.library = ""
-        self._banned = banned
-        self._library_of: dict[Any, str] = {}
+        self._banned = tuple(banned)
         self._inside = False
         self._copies: list[tuple[Any, Any]] = []
 
     def on_call(self, frame: FrameType, event: str, arg: object) -> Any:
         if self._inside:
             return None
-        module = frame.f_globals.get("__name__")
-        if module not in self._library_of:
-            holding = (name for name in self._banned if f"{module}.".startswith(f"{name}."))
-            self._library_of[module] = next(holding, "")
-        if not self._library_of[module]:
+        if not (library := _library_of(frame.f_globals.get("__name__"), self._banned)):
             return None
         self._inside, self._copies, frame.f_trace_lines = True, [], False
         # The body of a module that is being imported has no arguments.
         if frame.f_code.co_flags & inspect.CO_OPTIMIZED:
-            self.library = self._library_of[module]
+            self.library = library
             variables = frame.f_locals
             for name in set(variables) - set(frame.f_code.co_freevars):
                 variables[name] = self._nudged(variables[name], 0)
@@ -113,7 +116,9 @@ class _Nudger:
 
 def _distance(one: Any, other: Any) -> float:
     """Return the largest gap between two plain values, where they have the same form."""
-    if isinstance(one, list) and isinstance(other, list):
+    if isinstance(one, Table) and isinstance(other, Table):
+        one, other = one.columns, other.columns
+    if isinstance(one, LISTS) and isinstance(other, LISTS):
         return max(map(_distance, one, other), default=0)
     numbers = (float, np.ndarray)
     if isinstance(one, numbers) and isinstance(other, numbers) and np.shape(one) == np.shape(other):

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from .compare import Difference, as_array, difference, misses, numbers_at
-from .observe import Outcome, plain
+from .observe import Outcome
 from .patterns import FIXED_DIVISOR, MATCH, Hint, Pair, find_pattern
 from .spec import Example, Spec, Tolerance
 from .trial import Trial
+from .values import LISTS, plain
 
 # A wrong formula does not come this close on most of the small examples.
 NEARLY_RIGHT = Tolerance(rtol=0.02)
@@ -151,7 +152,7 @@ def known_mistake(spec: Spec, trials: Sequence[Trial]) -> tuple[Trial, Hint] | N
 
 
 def _as_bytes(value: Any) -> bytes:
-    if isinstance(value, list):
+    if isinstance(value, LISTS):
         return b"[%b]" % b",".join(map(_as_bytes, value))
     return value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode()
 

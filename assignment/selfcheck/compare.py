@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .failure import printable
 from .spec import Spec, Tolerance
+from .values import LISTS, Table
 
 Array = NDArray[np.float64]
 SHOWN_ENTRIES = 8
@@ -35,8 +36,14 @@ def as_array(value: Any) -> Array | None:
 
 
 def misses(got: Array, expected: Array, tolerance: Tolerance) -> NDArray[np.bool_]:
-    size = np.abs(expected) if tolerance.per_entry else np.abs(expected).max(initial=0)
-    return np.asarray(~(np.abs(got - expected) <= tolerance.rtol * size + tolerance.atol))
+    return np.asarray(~_hits(got, expected, tolerance))
+
+
+def _hits(got: Array, expected: Array, tolerance: Tolerance) -> Any:
+    size: Any = np.abs(expected)
+    if not tolerance.per_entry:
+        size = size.item(size.argmax()) if size.size else 0
+    return np.abs(got - expected) <= tolerance.rtol * size + tolerance.atol
 
 
 def difference(
@@ -62,14 +69,15 @@ def _in_part(got: Any, expected: Any, tolerance: Tolerance, part: int | None) ->
         return _in_numbers(got, expected, tolerance, part, None)
     if isinstance(got, np.ndarray):
         got = got.tolist()
-    if not isinstance(got, list):
+    if not isinstance(got, LISTS):
         return Difference("type", got, expected, part)
     if len(got) != len(expected):
         return Difference("length", got, expected, part)
-    for row, entry in enumerate(got):
+    for row, entry in enumerate([got[0]] if isinstance(got, Table) else got):
         if not isinstance(entry, list) or len(entry) != len(expected[0]):
             return Difference("entry", entry, expected[row], part, row=row)
-    for column, (mine, right) in enumerate(zip(zip(*got), zip(*expected))):
+    columns = got.columns if isinstance(got, Table) else zip(*got)
+    for column, (mine, right) in enumerate(zip(columns, zip(*expected))):
         if found := _in_numbers(mine, right, tolerance, part, column):
             return found
     return None
@@ -81,12 +89,12 @@ def _in_numbers(
     """With `column`, both sides hold one value per row, and the first bad row is reported."""
     mine, right = as_array(got), np.asarray(expected, dtype=float)
     if mine is not None and mine.shape == right.shape:
-        missed = misses(mine, right, tolerance)
-        if not missed.any():
+        hits = _hits(mine, right, tolerance)
+        if np.count_nonzero(hits) == right.size:
             return None
         if column is None:
             return Difference("value", mine, right, part)
-        row = int(np.argwhere(missed)[0, 0])
+        row = int(np.argwhere(~hits)[0, 0])
         return Difference("value", mine[row], right[row], part, column, row)
     if column is None:
         return Difference("type" if mine is None else "shape", got, right, part)

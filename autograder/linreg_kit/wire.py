@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from .checks.failure import Error
 from .checks.names import MAX_SIZES
+from .checks.values import LONG_TABLE, Table
 
 T = TypeVar("T")
 # "container" also accepts a drop to another user in place of Landlock, for Gradescope.
@@ -34,6 +35,7 @@ _TYPES = {0: _FLOAT, 1: np.dtype(np.int64), 2: np.dtype(bool)}
 _CODES = {"f": 0, "i": 1, "u": 1, "b": 2}
 # Most arrays are flat and hold floats, and those need no header.
 _VECTOR = 3
+_TABLE = 4
 
 
 class BadMessage(Exception):
@@ -147,6 +149,8 @@ class Calls(msgspec.Struct, frozen=True, tag=True):
 def _pack_array(value: Any) -> Any:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, Table):
+        return msgspec.msgpack.Ext(_TABLE, encode(value.columns))
     if not isinstance(value, np.ndarray):
         raise TypeError(f"{type(value).__name__} cannot be sent to a worker")
     if value.ndim == 1 and value.dtype is _FLOAT:
@@ -160,10 +164,20 @@ def _unpack_array(code: int, data: memoryview) -> Any:
     """Return a read-only view. Whoever hands it to a student's code copies it first."""
     if code == _VECTOR:
         return np.frombuffer(data)
+    if code == _TABLE:
+        return _table(decode(data, list))
     shape = struct.unpack_from(f"<{data[0]}I", data, 1)
     array = np.frombuffer(data, _TYPES[code], offset=1 + 4 * len(shape))
     # An empty array takes no bytes here, but could unfold into billions of empty lists.
     return array if 0 in shape and max(shape) > 100 else array.reshape(shape)
+
+
+def _table(columns: list[Any]) -> Table:
+    regular = all(column.dtype is _FLOAT and column.ndim <= 2 for column in columns)
+    (rows,) = {*map(len, columns)}
+    if not regular or rows <= LONG_TABLE:
+        raise ValueError
+    return Table(columns)
 
 
 encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
@@ -174,7 +188,7 @@ def _decoder(kind: Any) -> Any:
     return msgspec.msgpack.Decoder(kind, ext_hook=_unpack_array)
 
 
-def decode(data: bytes, kind: type[T]) -> T:
+def decode(data: bytes | memoryview, kind: type[T]) -> T:
     try:
         return cast(T, _decoder(kind).decode(data))  # type: ignore[arg-type]
     except Exception as error:

@@ -15,10 +15,10 @@ import numpy as np
 from ..grading.follow_through import NO_CREDIT_NEEDED, SITTINGS, Sitting
 from .attempt import attempt, worth_making
 from .compare import difference
-from .observe import plain
 from .spec import Example, Spec, Tolerance
 from .stand_ins import Decoy, Env, Function
 from .trial import Trial
+from .values import plain, with_lists
 
 __all__ = ["Call", "Env", "Question", "Tolerance", "settings_beside"]
 
@@ -164,7 +164,7 @@ class Question:
                 if trial.wrong or (unchanged and trial.untidy):
                     break
             else:
-                if not also or also(trial.outcome.value):
+                if not also or also(with_lists(trial.outcome.value)):
                     return None
             return replace(trial, example=self._with_catalogue(call))
 

@@ -98,6 +98,9 @@ def _test_file(otter: Any, name: str, points: float, defined: dict[str, Any]) ->
     weights = [int(case.hidden) if case.points is None else case.points for case in cases]
     if min(weights) < 0 or not sum(weights):
         raise KitError("it needs hidden cases, with points above zero.")
+    for case in cases:
+        # Otter would inspect the signature again for every student.
+        case._get_func_params = case._get_func_params().copy
     return TestFile(
         name,
         question,

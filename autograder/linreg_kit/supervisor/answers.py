@@ -16,6 +16,7 @@ from ..checks.failure import Error, Line, Reason
 from ..checks.observe import Outcome, Remote
 from ..checks.spec import Example
 from ..checks.stand_ins import Decoy, Env, Function
+from ..checks.values import with_lists
 from ..course.folder import Course
 from ..wire import Answer, Calls, encode
 from .replies import Censor
@@ -175,7 +176,7 @@ class Proxy(Remote):
             raise AssertionError(f"`{self._name}` gave no result: {cause}.")
         if outcome.banned:
             raise AssertionError(f"`{self._name}` takes its result from a banned library.")
-        return outcome.value
+        return with_lists(outcome.value)
 
 
 def _is_small(call: Example) -> bool:

@@ -36,23 +36,29 @@ class WarmUp:
 
 NO_WARM_UP = WarmUp()
 _PLOTTING = "from linreg_kit.worker.surroundings import start_plotting; start_plotting()"
-_STATISTICS = "import sklearn.datasets, sklearn.linear_model, sklearn.metrics, sklearn.pipeline"
-# Words, the weight that they bring, and what to run for them.
+# Much of scikit-learn is set up by its first use.
+_LEARNING = """\
+import sklearn.datasets, sklearn.linear_model, sklearn.metrics, sklearn.pipeline
+sklearn.linear_model.LinearRegression().fit([[0], [1]], [0, 1]).score([[0], [1]], [0, 1])"""
+# What calls for it, the weight that it brings, and what to run. Each of a pair of words is needed,
+# since `hist` and `stats` are more often a student's variables.
 _LIBRARIES = [
-    ({"random"}, Weight.LIGHT, "import numpy.random"),
-    ({"testing", "unittest", "doctest"}, Weight.LIGHT, "import doctest, numpy.testing"),
-    ({"scipy"}, Weight.LIGHT, "import scipy.linalg"),
-    ({"tqdm"}, Weight.HEAVY, "import tqdm.auto"),
-    ({"IPython", "get_ipython"}, Weight.HEAVY, "get_ipython()"),
-    ({"optimize"}, Weight.HEAVY, "import scipy.optimize"),
-    ({"pandas"}, Weight.HEAVY, "import pandas"),
-    ({"matplotlib", "pylab", "plot", "plots", "hist", "animation"}, Weight.HEAVY, _PLOTTING),
-    ({"sympy"}, Weight.HEAVY, "import sympy"),
-    ({"seaborn"}, Weight.BANNED, "import seaborn"),
-    ({"sklearn"}, Weight.BANNED, _STATISTICS),
-    ({"stats"}, Weight.BANNED, "import scipy.stats"),
-    ({"statsmodels"}, Weight.BANNED, "import statsmodels.api"),
+    ("random", Weight.LIGHT, "import numpy.random"),
+    ("testing unittest doctest", Weight.LIGHT, "import doctest, numpy.testing"),
+    ("scipy", Weight.LIGHT, "import scipy.linalg"),
+    ("tqdm", Weight.HEAVY, "import tqdm.auto"),
+    ("IPython get_ipython", Weight.HEAVY, "get_ipython()"),
+    ("scipy+optimize", Weight.HEAVY, "import scipy.optimize"),
+    ("pandas", Weight.HEAVY, "import pandas"),
+    ("matplotlib pylab seaborn plot plots pandas+hist animation", Weight.HEAVY, _PLOTTING),
+    ("sympy", Weight.HEAVY, "import sympy"),
+    ("seaborn", Weight.BANNED, "import seaborn"),
+    ("sklearn", Weight.BANNED, _LEARNING),
+    ("scipy+stats", Weight.BANNED, "import scipy.stats"),
+    ("statsmodels", Weight.BANNED, "import statsmodels.api"),
 ]
+# A line that is only a comment. With a quote or a brace, it could be the inside of a string.
+_COMMENT = re.compile(r"""(?m)^[ \t]*#[^"'{\n]*$""")
 _WORD = re.compile(r"\w+")
 
 
@@ -85,7 +91,7 @@ class Givens:
     ) -> tuple[Load, WarmUp]:
         own = [self._own_part(cell.source) for cell in cells if cell.source not in self._binds]
         own += [text.decode(errors="replace") for name, text in files.items() if name[-3:] == ".py"]
-        words = set(_WORD.findall("\n".join(own)))
+        words = set(_WORD.findall(_COMMENT.sub("", "\n".join(own))))
         if any(map(IPYTHON_SYNTAX.search, own)):
             words.add("IPython")
         prelude: list[str] = []
@@ -94,7 +100,11 @@ class Givens:
                 prelude.insert(0, source)
                 words |= reads
         kept = [c for c in cells if c.source not in self._binds or self._binds[c.source] & words]
-        wanted = [(weight, source) for needs, weight, source in _LIBRARIES if needs & words]
+        wanted = [
+            (weight, source)
+            for signs, weight, source in _LIBRARIES
+            if any(words.issuperset(sign.split("+")) for sign in signs.split())
+        ]
         weight = max((weight for weight, _ in wanted), default=Weight.LIGHT)
         load = Load(kept, self._questions, prelude, self._texts, dict(files))
         return load, WarmUp(weight, [*(source for _, source in wanted), *prelude])

@@ -9,9 +9,10 @@ from functools import cached_property
 from msgspec import structs
 
 from ..checks.failure import Error, Line, Reason, printable
-from ..checks.observe import Outcome, plain
+from ..checks.observe import Outcome
 from ..checks.spec import Example
 from ..checks.trace import MAX_ROWS
+from ..checks.values import plain
 from ..wire import Answer, Cell
 
 _NAME = re.compile(r"\w{1,60}")
@@ -54,15 +55,16 @@ class Censor:
         value = plain(outcome.value, (lambda _: "something else") if self.is_sealed else printable)
         error = outcome.error and self.sealed(self.error(outcome.error))
         changed = outcome.changed and [i for i in range(len(call.args)) if i in outcome.changed]
+        trace = [] if self.is_sealed else outcome.trace[:MAX_ROWS]
         return Outcome(
             value,
             error,
             changed,
             answer.reads,
-            printable(outcome.banned),
+            outcome.banned and printable(outcome.banned),
             overwrote=outcome.overwrote,
             returns_in_loop=answer.returns_in_loop,
-            trace=[] if self.is_sealed else list(map(_row, outcome.trace[:MAX_ROWS])),
+            trace=trace and list(map(_row, trace)),
         )
 
     def error(self, error: Error) -> Error:
