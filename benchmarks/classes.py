@@ -7,6 +7,7 @@ import kit
 from linreg_kit.course.lesson import PLACEHOLDER
 
 MISTAKE_RATE = 0.4
+GUESS = "slope=0.5"
 # For written answers that all differ, which is the most work for the marking page.
 WORDS = re.findall(r"[a-z]+", (kit.ROOT / "solutions/lesson.md").read_text(encoding="utf-8"))
 # A descent needs one loop, over its steps. Any other loop is over rows or features.
@@ -61,6 +62,9 @@ def make_class(folder, kind, size, seed, saved=None):
         for cell in files[kit.NOTEBOOK]["cells"]:
             if PLACEHOLDER in "".join(cell["source"]):
                 cell["source"] = " ".join(dice.choices(WORDS, k=40))
+            # The lesson asks students to try other lines in its first picture.
+            if GUESS in (source := "".join(cell["source"])):
+                cell["source"] = source.replace(GUESS, f"slope={dice.uniform(1, 3):.1f}")
             if outputs.get(cell["id"]):
                 cell["outputs"] = outputs[cell["id"]]
         for name, content in files.items():

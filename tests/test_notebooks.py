@@ -178,6 +178,7 @@ def test_an_earlier_attempt_can_be_restored_after_a_failed_cell(mark):
     ("cell", "weight"),
     [
         ("# The same as sklearn gives\nhist, stats = [], {}", Weight.LIGHT),
+        ("plots.squared_gaps(X_houses[:, 0], y_houses, slope=2.5, intercept=-1)\n", Weight.LIGHT),
         ("pd.DataFrame(X_line).hist()", Weight.HEAVY),
         ("from scipy import stats", Weight.BANNED),
         ("note = '''\n# {0}'''.format(LinearRegression())", Weight.BANNED),

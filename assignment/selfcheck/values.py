@@ -113,14 +113,10 @@ def _columns(rows: Any, room: int) -> list[Any]:
 
 
 def _is_regular(column: Any, room: int) -> bool:
-    if (kinds := {*map(type, column)}) == {np.ndarray}:
+    kinds, widest = {*map(type, column)}, room / len(column)
+    if kinds == {np.ndarray}:
         forms = {(entry.shape, entry.dtype) for entry in column}
-        fits = 0 < len(column) * column[0].size < room
-        return fits and forms == {((column[0].size,), _FLOAT)}
-    if (
-        kinds == {list}
-        and len({*map(len, column)}) == 1
-        and 0 < len(column) * len(column[0]) < room
-    ):
+        return forms == {((column[0].size,), _FLOAT)} and 0 < column[0].size < widest
+    if kinds == {list} and len({*map(len, column)}) == 1 and 0 < len(column[0]) < widest:
         kinds = {*map(type, chain(*column))}
     return kinds <= _NUMBERS

@@ -60,6 +60,7 @@ _LIBRARIES = [
 # A line that is only a comment. With a quote or a brace, it could be the inside of a string.
 _COMMENT = re.compile(r"""(?m)^[ \t]*#[^"'{\n]*$""")
 _WORD = re.compile(r"\w+")
+_NUMBERS_AND_LAYOUT = re.compile(r"[\d\s.+-]+")
 
 
 class Givens:
@@ -80,6 +81,7 @@ class Givens:
             for cell, statements in parsed.items()
             if all(statement.text in self._texts for statement in statements)
         }
+        self._pictures = {_outline(cell) for cell, binds in self._binds.items() if not binds}
         self._makers = {
             source: (binds, set(_WORD.findall(source)))
             for statement in lesson
@@ -89,6 +91,8 @@ class Givens:
     def for_notebook(
         self, cells: Sequence[Cell], files: Mapping[str, bytes]
     ) -> tuple[Load, WarmUp]:
+        # Students are asked to try other numbers in a picture, and it is still only a picture.
+        cells = [cell for cell in cells if _outline(cell.source) not in self._pictures]
         own = [self._own_part(cell.source) for cell in cells if cell.source not in self._binds]
         own += [text.decode(errors="replace") for name, text in files.items() if name[-3:] == ".py"]
         words = set(_WORD.findall(_COMMENT.sub("", "\n".join(own))))
@@ -116,6 +120,10 @@ class Givens:
             if text in source:
                 source = source.replace(f"\n{text}\n", "\n")
         return source
+
+
+def _outline(source: str) -> str:
+    return _NUMBERS_AND_LAYOUT.sub("", _COMMENT.sub("", source))
 
 
 def _makers(statement: Statement) -> list[tuple[str, set[str]]]:
