@@ -1,10 +1,13 @@
 import json
+import linecache
 import os
 import shutil
+import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 from hypothesis import settings
 from msgspec import structs
@@ -86,3 +89,30 @@ def page():
         pytest.skip("needs Chromium or Chrome on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program).new_page()
+
+
+@pytest.fixture(scope="session")
+def self_check():
+    """Run the released self-check on some answers, and return its `Mistake` or None."""
+    sys.path.insert(0, str(kit.ROOT / "assignment"))
+    from selfcheck.attempt import self_check
+    from selfcheck.examples import SPECS
+
+    def check(name, **answers):
+        env = {"__name__": "__main__", "np": np, "y_train": np.ones(99)}
+        for code in (
+            kit.COURSE.reference.function("gd_step"),
+            *{**kit.SOLUTIONS, **answers}.values(),
+        ):
+            # As IPython does, so that a check can quote the lines.
+            file = f"<cell {hash(code)}>"
+            linecache.cache[file] = (0, None, code.splitlines(True), file)
+            exec(compile(code, file, "exec"), env)
+        try:
+            self_check(env, SPECS[name])
+        except AssertionError as mistake:
+            return mistake
+        return None
+
+    yield check
+    sys.path.remove(str(kit.ROOT / "assignment"))

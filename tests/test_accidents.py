@@ -141,13 +141,6 @@ def test_a_helper_can_be_corrected_later_or_be_one_answers_own(mark):
     )
 
 
-def test_printing_an_unwritten_answer_costs_nothing_more(mark):
-    printer = kit.at_start("normal_equation", "print(f'{r2_score(X, y, X[0], 0):.2f}')")
-    result = mark(kit.notebook(r2_score=None, **printer))
-    assert result.total == 85
-    assert "Fix `r2_score` first" in kit.question(result, "normal_equation").feedback
-
-
 def test_a_pasted_log_does_not_use_up_the_retries(mark):
     log = "step 1: gradient [0.1 0.2] loss 3.2\n" * 15_000
     assert mark(kit.notebook(after=[log], **kit.sample("predict-no-bias"))).total == 90

@@ -1,7 +1,5 @@
-"""Right work earns its marks, and a mistake costs once and is named."""
+"""Right work earns its marks, and a mistake is caught and named."""
 
-import linecache
-import sys
 import textwrap
 
 import numpy as np
@@ -97,33 +95,6 @@ LOOPS = {
 LOOPS = {name: textwrap.dedent(code) for name, code in LOOPS.items()}
 
 
-@pytest.fixture(scope="module")
-def self_check():
-    """Run the released self-check on some answers, and return its `Mistake` or None."""
-    sys.path.insert(0, str(kit.ROOT / "assignment"))
-    from selfcheck.attempt import self_check
-    from selfcheck.examples import SPECS
-
-    def check(name, **answers):
-        env = {"__name__": "__main__", "np": np, "y_train": np.ones(99)}
-        for code in (
-            kit.COURSE.reference.function("gd_step"),
-            *{**kit.SOLUTIONS, **answers}.values(),
-        ):
-            # As IPython does, so that a check can quote the lines.
-            file = f"<cell {hash(code)}>"
-            linecache.cache[file] = (0, None, code.splitlines(True), file)
-            exec(compile(code, file, "exec"), env)
-        try:
-            self_check(env, SPECS[name])
-        except AssertionError as mistake:
-            return mistake
-        return None
-
-    yield check
-    sys.path.remove(str(kit.ROOT / "assignment"))
-
-
 def test_solved_blank_and_one_left_blank(mark):
     assert mark(kit.notebook()).total == 100
     assert mark(kit.notebook(gradient_descent=None)).total == 75
@@ -141,7 +112,8 @@ def test_every_sample_answer_is_marked_as_labelled(mark, self_check):
         told = self_check(name, **{name: code})
         graded = kit.question(result, name)
         wrong = answer["verdict"] == "wrong"
-        if kit.lost(result) != [name] * wrong or bool(told) != bool(graded.public_feedback):
+        loses = [name] if wrong else []
+        if kit.lost(result) != loses or bool(told) != bool(graded.public_feedback):
             misjudged.append(answer["id"])
         assert wrong or not told, answer["id"]
         if diagnosis := unseen.pop(answer["id"], None):
@@ -232,76 +204,6 @@ def test_a_notebook_in_python_loops_earns_full_marks_in_half_the_time_limit(mark
 def test_a_full_svd_is_right_although_california_would_not_fit_in_memory(mark):
     full = kit.sample("ne-ok-svd")["normal_equation"].replace(", full_matrices=False", "")
     assert mark(kit.notebook(normal_equation=full.replace("U.T", "U[:, :len(s)].T"))).total == 100
-
-
-def test_follow_through_is_applied_and_said(mark, self_check):
-    slip = kit.sample("predict-no-bias")
-    result = mark(kit.notebook(**slip))
-    assert result.total == 90
-    assert (
-        "it then earned. Fix `predict` first" in kit.question(result, "gradient_descent").feedback
-    )
-    assert not kit.question(result, "normal_equation").feedback
-    assert "Fix `predict` first" in str(self_check("gradient_descent", **slip))
-
-
-def test_two_mistakes_are_each_charged_and_named(mark):
-    result = mark(
-        kit.notebook(**kit.sample("predict-no-bias"), **kit.sample("grad-bias-missing-two"))
-    )
-    named = {question.name: question.mistake for question in result.questions if question.mistake}
-    assert named == {"predict": "bias-dropped", "gradient": "missing-factor-2"}
-    assert result.total == 76
-
-
-def test_a_right_helper_answers_to_the_students_parameter_names(mark):
-    result = mark(
-        kit.notebook(
-            predict="def predict(rows, weights, bias, loud=False):\n    return rows @ weights",
-            mse_loss="def mse_loss(X, y, w, b):\n"
-            "    return np.mean((predict(X, bias=b, weights=w, loud=True) - y) ** 2)",
-        )
-    )
-    assert result.total == 90
-
-
-BODY = "def mse_loss(X, y, w, b{}):\n    p = predict(X, w, b)\n    {}"
-IMPORT = "from sklearn.metrics import mean_squared_error as f\n"
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        IMPORT + BODY.format("", "return f(y, p)"),
-        IMPORT + "def helper(a, b):\n    return f(a, b)\n" + BODY.format("", "return helper(y, p)"),
-        IMPORT + BODY.format(", g=f", "return g(y, p)"),
-        IMPORT + "T = {'k': f}\n" + BODY.format("", "return T['k'](y, p)"),
-        "import scipy\n" + BODY.format("", "return scipy.stats.tmean((y - p) ** 2)"),
-        BODY.format(
-            "", "return __import__('skl' + 'earn.metrics').metrics.mean_squared_error(y, p)"
-        ),
-        IMPORT + BODY.format("", "return f(y, p) if len(y) == 1 else np.mean((y - p) ** 2)"),
-    ],
-)
-def test_a_result_from_a_banned_library_earns_nothing(mark, self_check, code):
-    result = mark(kit.notebook(mse_loss=code))
-    assert (result.total, kit.question(result, "mse_loss").mistake) == (90, "banned-library")
-    assert self_check("mse_loss", mse_loss=code).diagnosis == "banned-library"
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "# sklearn.metrics.mean_squared_error does this",
-        "import sklearn.linear_model, scipy.stats",
-        "print(f'sklearn says {f(y, p):.3f}')",
-        "assert np.isclose(np.mean((y - p) ** 2), f(y, p))",
-    ],
-)
-def test_mentioning_or_comparing_with_a_banned_library_is_free(mark, self_check, line):
-    code = IMPORT + BODY.format("", f"{line}\n    return np.mean((y - p) ** 2)")
-    assert mark(kit.notebook(mse_loss=code)).total == 100
-    assert not self_check("mse_loss", mse_loss=code)
 
 
 @pytest.mark.parametrize("seed", [0, 2**32 - 1])

@@ -104,7 +104,7 @@ def test_nothing_is_left_running_or_on_disk(marker_for, mark):
     nursery = marker_for(cpu_seconds=0.9).nursery
     mark(kit.notebook(**kit.at_start("normal_equation", spinner)), cpu_seconds=0.9)
     root = nursery.policy.scratch_root
-    (parent,) = [child for child in psutil.Process().children() if root in " ".join([child.cwd()])]
+    (parent,) = [child for child in psutil.Process().children() if is_a_parent(child, root)]
     workers = [child for child in parent.children(recursive=True) if not is_a_parent(child, root)]
     assert not psutil.wait_procs(workers, timeout=10)[1]
     assert not os.listdir(root)
@@ -230,7 +230,7 @@ def test_the_route_that_windows_and_macos_take(tmp_path, monkeypatch):
     assert [result.total for result in grades.results] == [100, 80]
 
 
-def test_a_course_inside_a_library_folder_is_still_hidden(suite, tmp_path):
+def test_a_course_inside_a_library_folder_is_still_hidden():
     inside = Path(pytest.__file__).parent
     with client.open_nursery(replace(kit.COURSE, root=inside), "full", []) as nursery:
         allowed = list(map(Path, nursery.policy.readable))

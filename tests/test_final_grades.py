@@ -259,7 +259,8 @@ def replies(tmp_path_factory):
     book += "".join(f"{name},{id_},A,{group},\n" for id_, (name, group) in enumerate(people, 1))
     marks = "student,question,score,comment\n1,written_1,,Say why.\n6,total,50,Private.\n"
     kit.save(folder / "submissions.zip", download)
-    kit.save(folder / "book.csv", book), kit.save(folder / "more.csv", marks)
+    kit.save(folder / "book.csv", book)
+    kit.save(folder / "more.csv", marks)
     options = ["--gradebook", "book.csv", "--marks", "more.csv", "--out", "out"]
     kit.cli("grade", "submissions.zip", *options, cwd=folder)
     attachments = {(user, file): name for _, user, file, name in work}

@@ -12,7 +12,7 @@ import kit
 import linreg_kit
 from linreg_kit import KitError
 from linreg_kit.intake.gradebook import read_gradebook
-from linreg_kit.intake.sheet import number
+from linreg_kit.intake.sheet import read_number
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Notes,Quiz 1 (550),Regression lab (551),Current Score
@@ -232,7 +232,7 @@ def test_a_gradebook_as_spreadsheets_save_it(read, original, save):
     def upload(book):
         text = book.upload({book.people[1].row: 0.625}).decode("utf-8-sig")
         rows = table(text, ";" if ";" in text else ",")
-        return [[number(cell) or cell for cell in row] for row in rows]
+        return [[read_number(cell) or cell for cell in row] for row in rows]
 
     assert upload(read(save(original))) == upload(read(original))
     assert 12.5 in upload(read(original))[-1]

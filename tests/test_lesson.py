@@ -6,13 +6,12 @@ import zipfile
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import kit
 import linreg_kit
+from in_a_kernel import NO_KIT, execute, shown
 from linreg_kit.course.lesson import built_text, code_cells
 
-NO_KIT = "import sys; sys.modules['linreg_kit'] = None"
 NOT_UTF8 = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
 
@@ -24,17 +23,6 @@ def folder(release, tmp_path):
     (folder / "linear_regression.ipynb").rename(folder / "my answers.ipynb")
     kit.save(folder / "my answers-Copy1.ipynb", kit.blank())
     return folder
-
-
-def execute(content, folder, **variables):
-    """Run every cell. Any traceback fails the test."""
-    notebook = nbformat.reads(kit.as_bytes(content).decode(), 4)
-    client = NotebookClient(notebook, timeout=120, resources={"metadata": {"path": folder}})
-    return client.execute(env=kit.environment(**variables))
-
-
-def shown(cell, kind="text/plain"):
-    return "".join(out.get("text", "") or out.get("data", {}).get(kind, "") for out in cell.outputs)
 
 
 def check_of(notebook, name, kind="text/plain"):

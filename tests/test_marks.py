@@ -14,7 +14,7 @@ import kit
 from linreg_kit import KitError, QuestionResult, Result
 from linreg_kit.course.settings import LatePolicy
 from linreg_kit.grading.final import finalised, maxima
-from linreg_kit.grading.marks import Memory, Record
+from linreg_kit.grading.record import Memory, Record
 from linreg_kit.intake.written import WrittenAnswer
 from linreg_kit.outputs.tables import as_typed, to_csv
 

@@ -71,6 +71,5 @@ def test_only_equivalent_mutants_survive(course):
             count += 1
             if not any(case.failure(env) for case in file.cases if case.hidden):
                 survivors.setdefault(file.name, []).append(change)
-    print(count, "mutants")
     assert count > 200
     assert survivors == EQUIVALENT

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import kit
-from test_lesson import NO_KIT, execute, shown
+from in_a_kernel import NO_KIT, execute, shown
 
 SET_UP = """
 import numpy as np, otter, sklearn.metrics
@@ -86,8 +86,9 @@ STORIES = {
     ),
     "another folder": ([RIGHT, "%cd ..", CHECK], ["predict passed."]),
     "all, in another folder": (["grader.check_all()"], ["predict passed.", "gradient has not"]),
-    "version": (["import IPython; IPython.__version__"], [os.environ.get("EXPECTED_IPYTHON", ".")]),
 }
+if version := os.environ.get("EXPECTED_IPYTHON"):
+    STORIES["version"] = ["import IPython; IPython.__version__"], [version]
 
 
 @pytest.fixture(scope="module")

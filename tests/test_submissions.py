@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import stat
 import tarfile
 import textwrap
@@ -15,7 +16,6 @@ from hypothesis import strategies as st
 from nbconvert import PythonExporter
 
 import kit
-from linreg_kit.course.lesson import PLACEHOLDER
 from linreg_kit.errors import Unreadable
 from linreg_kit.intake.notebook import read_notebook
 
@@ -201,16 +201,6 @@ def test_a_notebook_names_its_course(mark, course):
     assert read_notebook("a", data).course == course
 
 
-def test_written_answers_are_found_without_metadata(mark):
-    text = json.dumps(SOLVED).replace(PLACEHOLDER, "Population.", 1)
-    answers = mark(text).written_answers
-    assert [(one.question, one.answer) for one in answers] == [
-        ("1", "Population."),
-        ("2", ""),
-        ("3", ""),
-    ]
-
-
 JSON = st.recursive(
     st.none() | st.integers() | st.sampled_from(["code", "markdown", "x = 1"]),
     lambda inner: (
@@ -239,3 +229,38 @@ def test_any_bytes_are_read_or_refused(data):
 def test_cells_arrive_as_written(sources, escaped):
     data = json.dumps(kit.bare(*sources), ensure_ascii=escaped).encode()
     assert [cell.source for cell in read_notebook("a.ipynb", data).code] == sources
+
+
+def test_several_peoples_notebooks_in_one_zip_are_flagged(mark):
+    files = {f"{name}.ipynb": kit.notebook() for name in ("ana", "bo", "cy")}
+    assert "several people's" in mark(kit.archive(files), "s.zip").notes
+
+
+@pytest.mark.parametrize(
+    ("files", "total", "status", "note"),
+    [
+        (
+            {"a.ipynb": kit.notebook(), "a_old.ipynb": WEAKER, "a-Copy1.ipynb": WEAKER},
+            100,
+            "graded",
+            r"a.ipynb, and not \S+_old",
+        ),
+        (
+            {"a.ipynb": WEAKER, "b.ipynb": kit.notebook(gradient=None)},
+            90,
+            "review",
+            "b.ipynb earns less",
+        ),
+        ({"a.ipynb": kit.blank(), "b.ipynb": '{"cells": ['}, 0, "review", "b.ipynb: the file ends"),
+        (
+            {"a.ipynb": WEAKER, ".ipynb_checkpoints/a.ipynb": kit.notebook()},
+            100,
+            "review",
+            "automatic",
+        ),
+    ],
+)
+def test_the_best_copy_counts_and_is_named(mark, files, total, status, note):
+    result = mark(kit.archive(files), "s.zip")
+    assert (result.total, result.status) == (total, status)
+    assert re.search(note, result.notes)

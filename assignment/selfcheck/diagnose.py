@@ -14,8 +14,8 @@ from .clues import (
     ordinary,
     outside_data,
 )
-from .compare import sentence, show
 from .errors import explain_error
+from .sentences import sentence, show
 from .spec import Mistake, Spec
 from .trial import Trial
 

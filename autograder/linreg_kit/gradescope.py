@@ -22,7 +22,7 @@ from .errors import KitError
 from .grading.lateness import days_counted, overdue, penalised
 from .grading.results import Result
 from .grading.submission import Marker, our_fault
-from .intake.entries import folder_entries
+from .intake.listing import folder_entries
 from .intake.written import WrittenAnswer
 from .outputs.tables import gradescope_result, to_json
 from .supervisor.client import open_nursery

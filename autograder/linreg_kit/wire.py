@@ -1,6 +1,5 @@
 """The messages between the grader and a worker: size-capped MessagePack, never a pickle."""
 
-import re
 import struct
 from dataclasses import dataclass
 from functools import cache
@@ -26,8 +25,6 @@ Seconds = Annotated[float, Meta(ge=0.1, le=3600)]
 MB = 2**20
 MAX_REPLY_BYTES = 2_500_000
 MAX_READS = 50
-# A line that needs IPython: a magic, a shell command, help, a pasted prompt or an indented cell.
-IPYTHON_SYNTAX = re.compile(r"(?m)^[ \t]*([%!?]|>>>|In \[)|= *[%!]|\w\?+$|\A\s*?[ \t]\S")
 _LENGTH = struct.Struct("<I")
 # An array travels as an extension: its shape, then its bytes. The code gives its type.
 _FLOAT = np.dtype(float)

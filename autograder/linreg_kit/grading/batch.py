@@ -25,8 +25,8 @@ from ..outputs.writer import ClassWriter
 from ..supervisor.client import open_nursery
 from ..supervisor.probe import probe
 from .final import finalised, for_review, maxima
-from .marks import Record
 from .pool import available_cores, mark_all
+from .record import Record
 from .results import Result, out_of
 from .strays import refuse_another_courses_class
 from .submission import Marker

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from ..course.settings import Settings
 from ..errors import Unreadable
-from ..intake.entries import CHECKPOINTS, Entry, unpacked
+from ..intake.entries import Entry
+from ..intake.listing import CHECKPOINTS, unpacked
 from ..intake.notebook import Notebook, read_notebook
 from ..wire import MB
 

@@ -1,4 +1,4 @@
-"""Finds signs that a question lost marks to the grader's surroundings, and not to a mistake."""
+"""Tells staff of a loss that may be the grader's doing, or that came from a ban or a limit."""
 
 import re
 import sys
@@ -6,8 +6,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..checks.diagnose import BANNED
 from ..checks.errors import STOPS, what_stopped
 from ..checks.failure import Error, Reason
+from ..intake.notebook import Notebook
+from ..supervisor.answers import Answers
+from .results import QuestionResult
 
 # What Python, NumPy and their neighbours say of code that works on another version of themselves.
 _OTHER_VERSION = re.compile(
@@ -27,13 +31,38 @@ _NEWER_SYNTAX = {
 _OUT_OF_REACH = ("PermissionError", "FileNotFoundError", "EOFError")
 
 
-def saved_pass(name: str, saved_checks: Iterable[str]) -> bool:
+def doubt_about(question: QuestionResult, notebook: Notebook, answers: Answers) -> str | None:
+    name = question.name
+    if cause := _outside_cause(answers.errors[name], answers.found[name].setbacks):
+        return f"{name} {cause}."
+    if not question.public_feedback and (stop := _note_of_stop(name, answers)):
+        return f"{stop} It passes its public check, so it may be right and only slow or large."
+    if question.public_feedback and _saved_pass(name, notebook.saved_checks):
+        return (
+            f"{name} fails its public check here, but the notebook's saved check shows a pass. "
+            "It may have changed since, or rely on a cell that was deleted or ran out of order."
+        )
+    return None
+
+
+def note_on(question: QuestionResult, answers: Answers) -> str | None:
+    if question.mistake == BANNED:
+        return f"{question.name} relies on a banned library."
+    return _note_of_stop(question.name, answers)
+
+
+def _note_of_stop(name: str, answers: Answers) -> str | None:
+    stops = [error for error in answers.errors[name] if error.reason in STOPS]
+    return f"{name} {what_stopped(stops[0])}." if stops else None
+
+
+def _saved_pass(name: str, saved_checks: Iterable[str]) -> bool:
     """A saved check keeps only what it showed: our sentence, or else Otter's own."""
     shown = re.compile(rf"(?m)^{name}( passed\.| results: All test cases passed)")
     return any(map(shown.search, saved_checks))
 
 
-def outside_cause(errors: Sequence[Error], setbacks: Sequence[Error]) -> str | None:
+def _outside_cause(errors: Sequence[Error], setbacks: Sequence[Error]) -> str | None:
     """`setbacks` are those of `errors` that kept a statement of the notebook from running."""
     for error in errors:
         at = f" at {error.lines[-1].place}" if error.lines else ""

@@ -7,8 +7,8 @@ from datetime import timedelta
 from ..course.settings import Settings
 from ..errors import KitError
 from .lateness import days_counted, penalised
-from .marks import DAYS_LATE, FILE_NAME, TOTAL, WRITTEN, Mark
-from .results import QuestionResult, Result, number, out_of
+from .marks import DAYS_LATE, FILE_NAME, TOTAL, Mark
+from .results import WRITTEN, QuestionResult, Result, number, out_of
 
 Marks = Mapping[str, Mark]
 

@@ -8,6 +8,8 @@ from ..course.settings import Settings
 from ..intake.notebook import Notebook
 from ..intake.written import WrittenAnswer
 
+# What a written question's id gets in front, wherever it stands among the functions' names.
+WRITTEN = "written_"
 Status = Literal["graded", "unmarked", "review", "unreadable", "missing", "excused", "error"]
 # Statuses and diagnoses that call for a person, the most urgent first.
 CONCERNS = (

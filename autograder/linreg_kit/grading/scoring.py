@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..checks.diagnose import BANNED
-from ..checks.errors import STOPS, what_stopped
 from ..checks.failure import Error, Line, Reason
 from ..course.folder import Course
 from ..course.suite import TestFile
@@ -19,7 +18,7 @@ from ..supervisor.givens import Givens
 from ..supervisor.replies import Censor
 from ..supervisor.session import Session
 from ..wire import Answer
-from .doubts import outside_cause, saved_pass
+from .doubts import doubt_about, note_on
 from .follow_through import NO_CREDIT_NEEDED
 from .results import CheckResult, QuestionResult
 
@@ -59,13 +58,13 @@ def score(
             for question, told in zip(_hidden_results(suite, moments), public)
         ]
     lost = [question for question in questions if question.score < question.possible]
-    doubts = {question.name: _doubt(question, notebook, moments.end) for question in lost}
+    doubts = {question.name: doubt_about(question, notebook, moments.end) for question in lost}
     return Scores(
         questions,
         sum(answer.cell is not None for answer in moments.end.found.values()),
         in_markdown,
         list(filter(None, doubts.values())),
-        [note for q in lost if not doubts[q.name] and (note := _note(q, moments.end))],
+        [note for q in lost if not doubts[q.name] and (note := note_on(q, moments.end))],
     )
 
 
@@ -190,28 +189,3 @@ def _with_code(
         )
     shown = code[:MAX_SHOWN_CODE].rstrip()
     return replace(question, code=shown, first_line=first, feedback="\n\n".join(feedback).strip())
-
-
-def _doubt(question: QuestionResult, notebook: Notebook, answers: Answers) -> str | None:
-    name = question.name
-    if cause := outside_cause(answers.errors[name], answers.found[name].setbacks):
-        return f"{name} {cause}."
-    if not question.public_feedback and (stop := _note_of_stop(name, answers)):
-        return f"{stop} It passes its public check, so it may be right and only slow or large."
-    if question.public_feedback and saved_pass(name, notebook.saved_checks):
-        return (
-            f"{name} fails its public check here, but the notebook's saved check shows a pass. "
-            "It may have changed since, or rely on a cell that was deleted or ran out of order."
-        )
-    return None
-
-
-def _note(question: QuestionResult, answers: Answers) -> str | None:
-    if question.mistake == BANNED:
-        return f"{question.name} relies on a banned library."
-    return _note_of_stop(question.name, answers)
-
-
-def _note_of_stop(name: str, answers: Answers) -> str | None:
-    stops = [error for error in answers.errors[name] if error.reason in STOPS]
-    return f"{name} {what_stopped(stops[0])}." if stops else None

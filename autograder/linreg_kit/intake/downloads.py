@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Iterable
 from pathlib import Path
 
-from .entries import CHECKPOINTS, Entry
+from .entries import Entry
+from .listing import CHECKPOINTS
 from .platforms import (
     Items,
     Student,

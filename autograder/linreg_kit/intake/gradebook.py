@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..errors import KitError
 from .platforms import blackboard, brightspace, canvas, moodle
-from .sheet import Layout, Person, Sheet, number, read_sheet
+from .sheet import Layout, Person, Sheet, read_number, read_sheet
 
 # Moodle's is known by its content alone, so it comes last.
 _READERS = (canvas.layout, blackboard.layout, brightspace.layout, moodle.layout)
@@ -74,7 +74,7 @@ def _recognised(sheet: Sheet) -> Layout:
 
 
 def _points(heading: str, cell: str) -> float:
-    points = number(cell)
+    points = read_number(cell)
     if not points or points < 0:
         raise KitError(
             f'the points possible for "{heading}" are missing, zero or a scale. Give the '

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from ..errors import KitError
 from .downloads import SUFFIXES, fold_in_loose_files, is_download, latest_attempts, split, top_items
-from .entries import Entry, class_entries, file_entry, folder_entries, tidy_name
+from .entries import Entry, file_entry, tidy_name
 from .gradebook import Gradebook
+from .listing import class_entries, folder_entries
 from .platforms import Student, Submission
 
 _RELEASE_FOLDER = "selfcheck"

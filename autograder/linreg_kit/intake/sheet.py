@@ -35,7 +35,7 @@ class Person:
 
     @property
     def grade(self) -> float | None:
-        return number(self.grade_text)
+        return read_number(self.grade_text)
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _telling_words(title: str) -> set[str]:
     return {word for word in words if not _ANY_ASSIGNMENT.fullmatch(word)}
 
 
-def number(cell: str) -> float | None:
+def read_number(cell: str) -> float | None:
     """Read a number as Canvas does: the last point or comma is the decimal mark."""
     match = re.fullmatch(r"(?=-?[.,]?\d)(-?[\d.,\s']*?)(?:[.,](\d*))?", cell)
     return match and float(re.sub(r"[^\d-]", "", match[1]) + f".{match[2] or 0}")

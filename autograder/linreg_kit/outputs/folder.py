@@ -16,6 +16,7 @@ import msgspec
 from ..course.trees import write_tree
 from ..errors import KitError
 from ..grading import marks
+from ..grading.record import Memory
 from ..grading.upload import ANY_COLUMN
 
 MANIFEST = ".linreg-kit.json"
@@ -35,7 +36,7 @@ class Manifest(msgspec.Struct):
     id: str = ""
     # See `Upload`.
     uploaded: dict[str, dict[str, list[float]]] = {}
-    memory: marks.Memory = msgspec.field(default_factory=marks.Memory)
+    memory: Memory = msgspec.field(default_factory=Memory)
 
 
 def own_paths(root: Path) -> list[Path]:

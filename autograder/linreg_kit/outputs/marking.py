@@ -8,8 +8,9 @@ from typing import Any
 from ..checks.display import code_marked
 from ..course.folder import Course
 from ..course.lesson import built_text
-from ..grading.marks import WRITTEN, Mark, Record
-from ..grading.results import Result
+from ..grading.marks import Mark
+from ..grading.record import Record
+from ..grading.results import WRITTEN, Result
 from ..intake.written import Prompt, prompts
 from .alike import like_with_like
 from .pages import template

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..course.settings import Settings
-from ..grading.results import QuestionResult, Result, number
+from ..grading.results import WRITTEN, QuestionResult, Result, number
 from ..intake.written import WrittenAnswer
 
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after one too.
@@ -17,7 +17,7 @@ _DEFUSED = re.compile(r"(?:^|(?<=;))'(?= *[=+\-@\t\r])")
 
 
 def score_columns(settings: Settings) -> list[str]:
-    return [*settings.questions, *(f"written_{question}" for question in settings.written)]
+    return [*settings.questions, *(WRITTEN + question for question in settings.written)]
 
 
 def scores(settings: Settings, result: Result) -> list[float | None]:
@@ -96,7 +96,7 @@ def gradescope_result(settings: Settings, result: Result) -> dict[str, Any]:
     ]
     tests += [
         {
-            "name": f"written_{one.question}",
+            "name": WRITTEN + one.question,
             "score": one.score or 0,
             "max_score": settings.written.get(one.question, 0),
             "visibility": visibility,

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ..course.folder import Course
 from ..course.trees import Files, zipped
-from ..grading.marks import Record, digest
+from ..grading.marks import digest
+from ..grading.record import Record
 from ..grading.results import Result
 from ..grading.upload import Upload
 from ..intake.platforms import Submission

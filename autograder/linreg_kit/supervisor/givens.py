@@ -12,8 +12,8 @@ from enum import IntEnum
 
 from ..course.folder import Course
 from ..course.lesson import built_text, code_cells
-from ..wire import IPYTHON_SYNTAX, Cell, Load
-from ..worker.statements import IMPORTS, Statement, split
+from ..wire import Cell, Load
+from ..worker.statements import IMPORTS, IPYTHON_SYNTAX, Statement, split
 
 
 class Weight(IntEnum):

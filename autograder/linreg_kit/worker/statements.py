@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..checks.failure import Error, Line, Reason, printable
-from ..wire import IPYTHON_SYNTAX, Cell, Position
+from ..wire import Cell, Position
 
 # How many unindented lines of a string or bracket are tried, in a cell that has a syntax error.
 MAX_CONTINUATION = 200
@@ -15,6 +15,8 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 _MAY_BE_SLOW = (ast.Call, ast.For, ast.While, ast.comprehension)
 
+# A line that needs IPython: a magic, a shell command, help, a pasted prompt or an indented cell.
+IPYTHON_SYNTAX = re.compile(r"(?m)^[ \t]*([%!?]|>>>|In \[)|= *[%!]|\w\?+$|\A\s*?[ \t]\S")
 # These run their body as ordinary code. Without the first line, its statements keep their places.
 _TRANSPARENT_MAGIC = re.compile(r"\A(\s*)%%(time|capture|prun)\b.*")
 _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Container
 from pathlib import PurePath
 
-from ..sheet import Layout, Lock, Person, Sheet, number
+from ..sheet import Layout, Lock, Person, Sheet, read_number
 from . import Items, Student, Submission, known_as
 
 _REST = r"(?:(?P<file>[1-9]\d*)_(?P<own>.+)|(?:text|link)\.html)"
@@ -102,7 +102,7 @@ def layout(sheet: Sheet) -> Layout | None:
         if id_ and (not is_test or any(row[i] for i in sis_ids)):
             lock = _LOCKS.get(row[column].upper(), "")
             people.append(Person(at, id_, name, sheet.cells(at, others), row[column], lock))
-        elif name and not (id_ or points) and number(row[column]) is not None:
+        elif name and not (id_ or points) and read_number(row[column]) is not None:
             points, head = row[column], [0, at]
             row[names[0]] = f"    {name}"  # As Canvas writes it.
     sent = [*names, *sheet.find(*_IDENTITY), column]

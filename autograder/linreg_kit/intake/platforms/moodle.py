@@ -8,7 +8,7 @@ import statistics
 from collections import Counter
 from datetime import timedelta
 
-from ..sheet import Layout, Person, Sheet, number
+from ..sheet import Layout, Person, Sheet, read_number
 from . import Items, Student, Submission, known_as
 
 _ITEM = re.compile(
@@ -90,8 +90,8 @@ def _grade_column(sheet: Sheet, columns: list[list[str]]) -> int:
         i
         for i, (grades, maxima) in enumerate(zip(columns, columns[1:]))  # noqa: RUF007
         if len(set(maxima)) == 1
-        and number(maxima[0])
-        and all(cell in "-" or number(cell) is not None for cell in grades)
+        and read_number(maxima[0])
+        and all(cell in "-" or read_number(cell) is not None for cell in grades)
     ]
     if len(found) != 1:
         raise sheet.unclear(found or range(1, len(columns)))
