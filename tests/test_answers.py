@@ -250,3 +250,18 @@ def test_the_optional_questions_are_checked_and_diagnosed(course, tmp_path):
         graded = kit.question(result, name)
         assert (graded.mistake, graded.score == 5) == (diagnosis, diagnosis is None)
         assert bool(graded.public_feedback) == bool(diagnosis)
+
+
+@pytest.mark.parametrize(
+    ("result", "told"),
+    [
+        ("1 // len(y) * np.sum(errors**2)", "It is exactly 0. Look for `//`"),
+        ("(errors**2).mean", "Are its brackets missing?"),
+        ("np.mean([e.squared for e in errors])", "line 3: 'numpy.float64' object"),
+    ],
+)
+def test_a_small_slip_gets_its_own_hint(mark, result, told):
+    code = f"def mse_loss(X, y, w, b):\n    errors = predict(X, w, b) - y\n    return {result}"
+    feedback = kit.question(mark(kit.notebook(mse_loss=code)), "mse_loss").feedback
+    assert told in feedback
+    assert "<listcomp>" not in feedback

@@ -142,6 +142,7 @@ def test_a_notebook_handed_out_earlier_grades_under_new_prose_and_points(course,
     old = kit.save(tmp_path / "ana.ipynb", kit.notebook(gradient_descent=None))
     (result,) = linreg_kit.grade(old, tmp_path / "out", course=course.root).results
     assert (result.questions[-1].possible, result.total) == (40, 15)
+    assert "75 points count as 15" in result.adjustments["Scaling"]
     assert "Week 3" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 

@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import zipfile
+from functools import partial
 
 import nbformat
 import pytest
@@ -286,3 +287,69 @@ def test_the_returned_notebook_is_the_students_own_with_the_feedback(replies):
     assert kit.sample("mse-half-loop")["mse_loss"] in [cell["source"] for cell in cells]
     assert len(cells) == len(json.loads(SLIP)["cells"])
     assert b"Private." not in replies["6", "lab.ipynb"]
+
+
+def marked_on_the_page(browser, out, *keys):
+    """Return the file that the page saves after `keys`, and the answer that it opened on."""
+    with browser.new_page() as tab, tab.expect_download() as download:
+        tab.goto((out / "marking.html").as_uri())
+        opening = tab.inner_text("main section")
+        for key in (*keys, "s"):
+            tab.keyboard.press(key)
+        return shutil.copy(download.value.path(), out.parent / "saved.csv"), opening
+
+
+def test_one_students_mark_reaches_nobody_else_with_the_same_answer(course, page, tmp_path):
+    course.configure(written={"1": 3})
+    for name in ("ana/a.ipynb", "bo/a.ipynb", "cy/a.ipynb", "cy/answers.docx"):
+        kit.save(tmp_path / "in" / name, SOLVED)
+    typed = kit.save(tmp_path / "m.csv", "student,question,score,comment\nana,written_1,3,Private")
+    run = partial(linreg_kit.grade, tmp_path / "in", tmp_path / "out", course=course.root)
+    run(marks=typed)
+    saved, _ = marked_on_the_page(
+        page.context.browser, tmp_path / "out", "Enter", "0", "Enter", "0"
+    )
+    answers = [result.written_answers[0] for result in run(marks=saved).results]
+    assert [(one.score, "Private" in one.comment) for one in answers] == [
+        (3, True),
+        (0, False),
+        (0, False),
+    ]
+    assert "cy/answers.docx" in (tmp_path / "out/marking.html").read_text(encoding="utf-8")
+
+
+def test_the_page_scores_earlier_ticks_and_rescales_earlier_scores(course, page, tmp_path):
+    def run(*keys):
+        linreg_kit.grade(path, out, course=course.root)
+        saved, opening = marked_on_the_page(page.context.browser, out, *keys)
+        (result,) = linreg_kit.grade(path, out, course=course.root, marks=saved).results
+        return result.status, result.total, "given out of 3" in opening
+
+    path, out = kit.save(tmp_path / "ana.ipynb", SOLVED), tmp_path / "out"
+    assert run("1", "2") == ("graded", 100, False)
+    course.configure(written={"1": 3})
+    assert run("Enter") == ("graded", 102, False)
+    course.configure(written={"1": 1.5})
+    assert run("Enter") == ("graded", 101, True)
+
+
+def test_a_mark_may_name_a_student_by_their_id_in_the_gradebook(course, tmp_path):
+    course.configure(late_policy={"percent_per_day": 10})
+    book = gradebook(tmp_path, {7: ""})
+    marks = kit.save(tmp_path / "m.csv", "student,question,score\n7,days_late,3")
+    emailed = kit.save(tmp_path / "Pupil 7.ipynb", SOLVED)
+    for given in (marks, ()):
+        linreg_kit.grade(emailed, tmp_path / "out", course=course.root, gradebook=book, marks=given)
+        assert uploaded(tmp_path / "out") == {7: 14}
+
+
+def test_a_slip_in_the_command_or_the_course_is_pointed_out(tmp_path):
+    files = {f"p{id_}_{id_}_9{id_}_a.ipynb": kit.notebook(gradient=None) for id_ in range(1, 6)}
+    download, out = kit.save(tmp_path / "in.zip", kit.archive(files)), tmp_path / "out"
+    inputs = [download, kit.save(tmp_path / "1.ipynb", SOLVED)]
+    (unmatched,) = linreg_kit.grade(inputs, out, gradebook=gradebook(tmp_path, {8: ""})).notices
+    assert "No submission fits" in unmatched
+    left_out, no_gradebook, unwritten = linreg_kit.grade(download, out).notices
+    assert "without 1.ipynb" in left_out and "--gradebook" in no_gradebook
+    assert "Nobody wrote gradient" in unwritten
+    assert linreg_kit.grade(inputs, out).notices == []

@@ -304,3 +304,19 @@ def test_lateness_in_gradescopes_export(tmp_path, results, late, overdue):
     index = f"submission_1:\n  :submitters:\n  - :sid: '7'\n  :results: {results}\n"
     (found,) = take_in(tmp_path, {"submission_metadata.yml": index, "submission_1/a.ipynb": ""})
     assert (found.late, found.overdue) == (late, overdue)
+
+
+def test_a_second_download_notes_only_who_handed_in_again(tmp_path):
+    first = ["ana_41_901_a.ipynb", "bo_42_902_a.ipynb"]
+    ana, bo = take_in(tmp_path, first, [first[0], "bo_42_903_a.ipynb"])
+    assert (ana.notes, len(bo.notes)) == ([], 1)
+
+
+def test_a_groups_later_attempt_may_be_filed_under_another_member(tmp_path):
+    book = (
+        CANVAS.replace("Section", "Group")
+        .replace("iquill,A", "iquill,Owls")
+        .replace("bo,A", "bo,Owls")
+    )
+    (found,) = take_in(tmp_path, ["owls_41_901_a.ipynb"], ["owls_42_902_b.ipynb"], gradebook=book)
+    assert (ids([found]), own_names(found), found.doubts) == (["41", "42"], ["b.ipynb"], [])

@@ -33,12 +33,13 @@ def run(tmp_path):
     """Do with ready-made results what `grade` does, with each keyword as a file of marks."""
     memory = Memory()
 
-    def run(*results, overdue=None, header="student,question,score\n", **files):
+    def run(*results, overdue=None, points=3, header="student,question,score\n", **files):
+        settings = structs.replace(SETTINGS, written={"1": points})
         results = results or (work("007"), work("bo"))
-        record = Record(maxima(SETTINGS, ["1", "2"]), [one.student for one in results], memory)
+        record = Record(maxima(settings, ["1", "2"]), [one.student for one in results], memory)
         paths = [kit.save(tmp_path / f"{name}.csv", header + rows) for name, rows in files.items()]
-        record.read(tmp_path, paths)
-        final = [finalised(SETTINGS, one, record.marks_on(one), overdue) for one in results]
+        record.read(tmp_path, paths, {})
+        final = [finalised(settings, one, record.marks_on(one), overdue) for one in results]
         kit.save(tmp_path / "marks.csv", record.to_csv())
         return final[0]
 
@@ -210,3 +211,24 @@ def test_a_lost_record_stops_the_run_unless_it_is_emptied_on_purpose(run, tmp_pa
             run(**files)
     kit.save(tmp_path / "marks.csv", "student,question,score\n")
     assert run().total == 100
+
+
+@pytest.mark.parametrize("points", [2, 10])
+def test_a_score_is_held_back_when_its_points_change(run, edit, points):
+    run(a="007,written_1,3\nbo,written_1,0")
+    for _ in range(2):
+        result = run(points=points)
+        assert (result.status, result.provisional, result.total) == ("review", True, 103)
+    assert "Not final" in result.adjustments
+    assert run(work("bo"), points=points).status == "graded"
+    run(points=points)
+    edit(score="2")
+    assert (run(points=points).status, run(points=points).total) == ("graded", 102)
+    assert run(points=4).status == "review"
+    edit(out_of="")
+    assert run(points=4).status == "graded"
+
+
+def test_every_disagreement_is_named_in_one_run(run):
+    with pytest.raises(KitError, match=r"(?s)2 pairs.*007, total.*bo, total"):
+        run(a="007,total,1\nbo,total,1", b="007,total,2\nbo,total,2")

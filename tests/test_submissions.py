@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from nbconvert import PythonExporter
 
 import kit
+from linreg_kit.course.lesson import PLACEHOLDER
 from linreg_kit.errors import Unreadable
 from linreg_kit.intake.notebook import read_notebook
 
@@ -250,6 +251,15 @@ def test_several_peoples_notebooks_in_one_zip_are_flagged(mark):
             90,
             "review",
             "b.ipynb earns less",
+        ),
+        (
+            {
+                "a.ipynb": TEXT.replace(PLACEHOLDER, "Mine"),
+                "b.ipynb": TEXT.replace(PLACEHOLDER, "To do"),
+            },
+            100,
+            "review",
+            "a.ipynb earns as much .* other written answers",
         ),
         ({"a.ipynb": kit.blank(), "b.ipynb": '{"cells": ['}, 0, "review", "b.ipynb: the file ends"),
         (

@@ -105,3 +105,21 @@ def test_what_is_not_shown_is_said():
 def test_any_text_gives_one_answer_for_each_prompt(sources):
     answers = written_answers(Notebook([], [Cell(*one) for one in enumerate(sources)]), kit.COURSE)
     assert [one.prompt for one in answers] == [prompt.text for prompt in prompts(kit.COURSE)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [("234", [A, B, "C"]), ("213", [A, B, "C"]), ("1x2", [A, "", "C"]), ("x12", ["", B, "C"])],
+)
+def test_answers_follow_their_prompts_through_a_renumbering(labels, expected):
+    """The notebook had these labels on today's prompts. At `x`, it lacked that question."""
+    cells = [
+        f"**Written question {label}.** {prompt.text}\n\n{answer}"
+        for label, prompt, answer in zip(labels, prompts(kit.COURSE), [A, B, "C"])
+        if label != "x"
+    ]
+    cells.append("**Written question 3.** Is this prompt gone by now? (One word.)\n\nYes")
+    content = Notebook([], [Cell(*one) for one in enumerate(cells[: len(labels)])])
+    answers = written_answers(content, kit.COURSE)
+    assert [one.answer for one in answers] == expected
+    assert ["not found" in one.note for one in answers] == [not text for text in expected]

@@ -131,6 +131,8 @@ def _joined(pairs: Sequence[Pair]) -> tuple[Array, Array]:
 def _lost_detail(pairs: Sequence[Pair]) -> Iterator[Hint]:
     got, expected = _joined(pairs)
     gap = np.abs(got - expected).max()
+    if not got.any():
+        yield "constant-result", "It is exactly 0. Look for `//`, or a line skipped or not kept."
     if np.ptp(got) == 0:
         yield "constant-result", "It does not change with the input. Is it computed and kept?"
     for decimals in range(11):

@@ -193,6 +193,8 @@ def _wrong_form(spec: Spec, failed: Trial, found: Difference) -> Hint | None:
         return order
     if found.kind in ("parts", "entry"):
         return "wrong-parts", "Always give all of those parts, separately and in that order."
+    if found.kind == "type" and str(found.got).endswith(("function", "method")):
+        return "method-not-called", "It is named but not called. Are its brackets missing?"
     if found.kind == "type":
         return "wrong-type", "Compare what you return with the docstring."
     got, right = as_array(found.got), found.expected

@@ -76,10 +76,11 @@ def describe(error: BaseException, locate: Locate) -> Error:
         for frame, number in traceback.walk_tb(error.__traceback__)
         if (file := locate(frame)) is not None
     ]
-    lines = dict.fromkeys(
+    ends = [
         Line(file, number, printable(linecache.getline(code.co_filename, number)), code.co_name)
         for file, code, number in own[:1] + own[-1:]
-    )
+    ]
+    lines = ends if len({line.place for line in ends}) > 1 else ends[:1]
     # NumPy raises private subclasses, whose names would mean nothing to a student.
     kinds = [kind for kind in type(error).__mro__ if not kind.__name__.startswith("_")]
     family = next(kind for kind in kinds if kind.__module__ not in ("__main__", None))

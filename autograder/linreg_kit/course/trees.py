@@ -1,6 +1,7 @@
 """A set of files held in memory by relative path: read from a folder, written to one, or zipped."""
 
 import io
+import os
 import zipfile
 from pathlib import Path
 
@@ -23,6 +24,11 @@ def write_tree(root: Path, files: Files) -> None:
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(content)
+
+
+def relative_name(path: Path, root: Path | None) -> str:
+    """Name a file in a way that survives moving it together with `root`."""
+    return os.path.relpath(path, root) if root and root.anchor == path.anchor else str(path)
 
 
 def zipped(files: Files) -> bytes:

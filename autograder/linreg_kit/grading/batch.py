@@ -13,11 +13,12 @@ from tqdm import tqdm
 from ..course.folder import Course, open_course
 from ..course.settings import Settings
 from ..course.suite import load_suite
+from ..course.trees import relative_name
 from ..errors import KitError
 from ..intake.gradebook import Gradebook, read_gradebook
 from ..intake.inputs import find_submissions
 from ..intake.platforms import Student, Submission
-from ..intake.roster import enrol, tell_apart
+from ..intake.roster import enrol, gradebook_ids, tell_apart
 from ..intake.written import prompts
 from ..outputs import tables
 from ..outputs.folder import FORMAT, Manifest, open_folder, own_paths
@@ -25,6 +26,7 @@ from ..outputs.writer import ClassWriter
 from ..supervisor.client import open_nursery
 from ..supervisor.probe import probe
 from .final import finalised, for_review, maxima
+from .notices import class_notices, inputs_left_out
 from .pool import available_cores, mark_all
 from .record import Record
 from .results import Result, out_of
@@ -47,7 +49,7 @@ class Grades:
     gradebook: Gradebook | None
     # Where this run put the earlier files that it changed or dropped.
     superseded: Path | None
-    # Each mark that a file replaced, or would have undone, as a sentence.
+    # Signs of a slip in the command or the course, and each mark that was replaced, as sentences.
     notices: list[str]
 
     def to_dataframe(self) -> "pandas.DataFrame":
@@ -90,16 +92,19 @@ def grade(
         not_work += [path for root in out_path for path in own_paths(root)]
         handed_in, absent = _roll_call(paths, not_work, book, settings)
         writer, manifest = None, Manifest(FORMAT, [])
+        notices: list[str] = []
         for root in out_path:
             folder = stack.enter_context(open_folder(root, paths + book_path, settings.possible))
             writer = ClassWriter(folder, course, handed_in + absent, upload=bool(book))
             manifest = folder.manifest
+            notices += inputs_left_out(manifest, root, _resolved(paths), bool(book))
+            manifest.inputs = sorted(relative_name(path, root) for path in _resolved(paths))
         record = Record(
             maxima(settings, [prompt.question for prompt in prompts(course)]),
             (student.id for one in handed_in + absent for student in one.students),
             manifest.memory,
         )
-        record.read(out_path[0] if out else None, mark_files)
+        record.read(out_path[0] if out else None, mark_files, gradebook_ids(book, handed_in))
         upload = Upload(book, out_of(settings), manifest.uploaded, replace_grades) if book else None
         marker = Marker(course, load_suite(course), nursery)
         confinement = probe(nursery, course)
@@ -113,8 +118,9 @@ def grade(
             register.enter(position, Result("missing", file_notes=["Nothing was handed in."]))
         refuse_another_courses_class(register.courses, course)
         results = register.results()
+        notices += [*class_notices(results, handed_in, bool(book)), *record.notices]
         superseded = writer.finish(results, record, upload, confinement) if writer else None
-    return Grades(course, results, confinement, book, superseded, record.notices)
+    return Grades(course, results, confinement, book, superseded, notices)
 
 
 def _paths(given: AnyPath | Iterable[AnyPath]) -> list[Path]:

@@ -1,6 +1,6 @@
 """Turns the grader's result into a student's grade, with people's marks and the late policy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import timedelta
 
@@ -18,7 +18,8 @@ def maxima(settings: Settings, written: list[str]) -> dict[str, float]:
     for question in settings.written.keys() - written:
         raise KitError(f'"written" gives points to "{question}", which the lesson does not ask.')
     points = {WRITTEN + question: settings.written.get(question, 0) for question in written}
-    return {**points, **settings.questions, TOTAL: out_of(settings)}
+    points |= {**settings.questions, TOTAL: out_of(settings)}
+    return {question: round(most, 5) for question, most in points.items()}
 
 
 def finalised(
@@ -28,7 +29,7 @@ def finalised(
     total = marks.get(TOTAL) or Mark("", TOTAL)
     if total.score is None:
         result = _with_lateness(settings, result, marks.get(DAYS_LATE), overdue)
-        result = _doubting(_awaiting_marks(settings, result), marks.values())
+        result = _doubting(settings, _awaiting_marks(settings, result), marks.values())
     else:
         note = f"Staff set the total to {number(total.score)}."
         result = replace(
@@ -38,7 +39,10 @@ def finalised(
             adjustments={"Total": note},
             staff_notes=[*result.staff_notes, note],
         )
-        result = _doubting(result, [total])
+        result = _doubting(settings, result, [total])
+    if result.provisional:
+        note = "This total is not final: staff have still to confirm it."
+        result = replace(result, adjustments={"Not final": note, **result.adjustments})
     said = (marks[question].comment for question in (TOTAL, DAYS_LATE) if question in marks)
     if comment := "\n".join(filter(None, said)):
         result = replace(result, adjustments={**result.adjustments, "Comment": comment})
@@ -64,9 +68,14 @@ def _with_marks(settings: Settings, result: Result, marks: Marks) -> Result:
         replace(one, score=(mark := marks[WRITTEN + one.question]).score, comment=mark.comment)
         for one in result.written_answers
     ]
-    total = settings.total(sum(one.score for one in questions))
-    total = round(total + sum(one.score or 0 for one in written), 5)
-    return replace(result, questions=questions, written_answers=written, total=total)
+    earned = round(sum(one.score for one in questions), 5)
+    counted = settings.total(earned)
+    total = round(counted + sum(one.score or 0 for one in written), 5)
+    result = replace(result, questions=questions, written_answers=written, total=total)
+    if counted == earned:
+        return result
+    note = f"The functions' {number(earned)} points count as {number(counted)}."
+    return replace(result, adjustments={**result.adjustments, "Scaling": note})
 
 
 def _overridden(question: QuestionResult, mark: Mark | None) -> QuestionResult:
@@ -111,12 +120,17 @@ def _awaiting_marks(settings: Settings, result: Result) -> Result:
     )
 
 
-def _doubting(result: Result, marks: Iterable[Mark]) -> Result:
-    changed = [mark for mark in marks if mark.earlier_work]
-    if not changed or result.total is None:
-        return result
-    note = (
-        f"The work has changed since {', '.join(mark.question for mark in changed)} was marked. "
-        f"Mark it again, or clear `earlier_work` in {FILE_NAME} to let the mark stand."
-    )
-    return for_review(result, note, provisional=any(mark.score is not None for mark in changed))
+def _doubting(settings: Settings, result: Result, marks: Collection[Mark]) -> Result:
+    """A mark is kept when the work or the points change, but a person must say that it stands."""
+    points = maxima(settings, list(settings.written))
+    reworked = [mark for mark in marks if mark.earlier_work]
+    outdated = [mark for mark in marks if mark.out_of not in (None, points.get(mark.question))]
+    changes = ("work has", "earlier_work", reworked), ("points have", "out_of", outdated)
+    for what, column, changed in changes:
+        if changed and result.total is not None:
+            note = (
+                f"The {what} changed since {', '.join(m.question for m in changed)} was marked. "
+                f"Mark it again, or clear `{column}` in {FILE_NAME} to let the mark stand."
+            )
+            result = for_review(result, note, any(mark.score is not None for mark in changed))
+    return result

@@ -3,15 +3,16 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ..course.settings import nearest
 from ..errors import KitError
 from ..intake.sheet import read_sheet
 from ..outputs.tables import as_typed
-from .marks import Mark
+from .marks import DAYS_LATE, Mark
 from .results import number
 
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
@@ -34,13 +35,16 @@ class Row:
 
 class RowReader:
     def __init__(
-        self, maxima: Mapping[str, float], students: Iterable[str], comments: Mapping[str, str]
+        self, maxima: Mapping[str, float], students: Mapping[str, str], comments: Mapping[str, str]
     ) -> None:
-        """`comments` has earlier marks' comments in full, by version."""
-        self._maxima, self._comments = maxima, comments
-        self._loosely: dict[str, list[str]] = defaultdict(list)
-        for student in students:
-            self._loosely[_loose(student)].append(student)
+        """`students` has each id that a row may give, and the id in use that it stands for.
+
+        `comments` has earlier marks' comments in full, by version.
+        """
+        self._maxima, self._students, self._comments = maxima, students, comments
+        self._loosely: dict[str, set[str]] = defaultdict(set)
+        for known_as, student in students.items():
+            self._loosely[_loose(known_as)].add(student)
 
     def rows(self, path: Path, source: str) -> list[Row]:
         """Return the rows that say something."""
@@ -64,25 +68,32 @@ class RowReader:
         return rows
 
     def _mark(self, row: dict[str, str], place: str) -> Mark:
-        student, question = row["student"], row["question"]
-        alike = self._loosely[_loose(student)]
-        if student not in alike and len(alike) != 1:
-            raise KitError(f'{place}: no student has the id "{student}". grades.csv lists the ids.')
-        question = {name.casefold(): name for name in self._maxima}.get(question.casefold(), "")
-        if not question:
-            suggestion = nearest(row["question"], self._maxima)
-            raise KitError(f'{place}: there is no such question. Did you mean "{suggestion}"?')
-        most, score = self._maxima[question], row["score"].replace(",", ".")
-        if score and not (re.fullmatch(r"\d+\.?\d*|\.\d+", score) and float(score) <= most):
+        student, question = self._student(row["student"], place), self._question(row, place)
+        score, comment = _amount(row["score"]), self._comment(row, place)
+        rest: Any = {name: row.get(name, "") for name in ("name", "answer", "work", "earlier_work")}
+        mark = Mark(student, question, score, comment, **rest)
+        most = self._maxima[question]
+        # A score that was typed since the last run is out of today's points.
+        if most and (row.get("edits") or row.get("version") == mark.version):
+            most = _amount(row.get("out_of", "")) or most
+        if row["score"] and (score is None or score > most):
             allowed = f"a number from 0 to {number(most)}" if most else "blank: it has no points"
             raise KitError(f'{place}: the score "{row["score"]}" must be {allowed}.')
-        return Mark(
-            student if student in alike else alike[0],
-            question,
-            round(float(score), 5) if score else None,
-            self._comment(row, place),
-            *(row.get(name, "") for name in ("name", "answer", "work", "earlier_work")),
-        )
+        return replace(mark, out_of=most) if score and question != DAYS_LATE else mark
+
+    def _student(self, given: str, place: str) -> str:
+        alike = {self._students[given]} if given in self._students else self._loosely[_loose(given)]
+        if len(alike) != 1:
+            raise KitError(f'{place}: no student has the id "{given}". grades.csv lists the ids.')
+        return min(alike)
+
+    def _question(self, row: dict[str, str], place: str) -> str:
+        if name := {n.casefold(): n for n in self._maxima}.get(row["question"].casefold()):
+            return name
+        advice = f'Did you mean "{nearest(row["question"], self._maxima)}"?'
+        if row.get("version"):
+            advice = "If you took it out of the course, delete its rows."
+        raise KitError(f"{place}: there is no such question. {advice}")
 
     def _comment(self, row: dict[str, str], place: str) -> str:
         """Excel's plain "CSV" is not UTF-8, and turns the letters that it lacks into `?`."""
@@ -93,6 +104,11 @@ class RowReader:
         if UNDECODED in comment:
             raise KitError(f'{place}: the comment is not UTF-8. Save the file as "CSV UTF-8".')
         return comment
+
+
+def _amount(cell: str) -> float | None:
+    text = cell.replace(",", ".")
+    return round(float(text), 5) if re.fullmatch(r"\d+\.?\d*|\.\d+", text) else None
 
 
 def _loose(student: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from textwrap import shorten
 
 from .results import WRITTEN, Result, number
 
@@ -36,6 +37,8 @@ class Mark:
     # Digests of the work as it stands and, if it has changed since, as it was marked.
     work: str = ""
     earlier_work: str = ""
+    # The question's points when the score was given, unless they could make no difference to it.
+    out_of: float | None = None
 
     @property
     def key(self) -> tuple[str, str]:
@@ -51,9 +54,9 @@ class Mark:
         return digest(*self.key, self.score, self.comment.split())
 
     def over(self, earlier: "Mark") -> "Mark":
-        score = earlier.score if self.score is None else self.score
-        return replace(self, score=score, comment=self.comment or earlier.comment)
+        scored, comment = earlier if self.score is None else self, self.comment or earlier.comment
+        return replace(self, score=scored.score, out_of=scored.out_of, comment=comment)
 
     def __str__(self) -> str:
         score = "no score" if self.score is None else number(self.score)
-        return f"{score} ({self.comment[:60]!r})" if self.comment else score
+        return f'{score} ("{shorten(self.comment, 60)}")' if self.comment else score

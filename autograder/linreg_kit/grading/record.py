@@ -1,11 +1,11 @@
 """marks.csv, the record of every human decision, and the rules by which it takes in rows."""
 
-import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ..course.trees import relative_name
 from ..errors import KitError
 from ..outputs.tables import to_csv
 from .mark_files import Row, RowReader
@@ -13,8 +13,9 @@ from .marks import DAYS_LATE, FILE_NAME, Mark, work_in
 from .results import WRITTEN, Result
 
 MAX_DAYS = 10_000
+SHOWN_DISAGREEMENTS = 50
 COLUMNS = ("student", "name", "question", "score", "comment", "answer")
-BOOKKEEPING = ("work", "earlier_work", "version")
+BOOKKEEPING = ("out_of", "work", "earlier_work", "version")
 
 
 @dataclass
@@ -40,24 +41,25 @@ class Record:
         # Sentences for whoever ran the command.
         self.notices: list[str] = []
 
-    def read(self, out: Path | None, files: Sequence[Path]) -> None:
-        students = {**self._students, **self.memory.work}
+    def read(self, out: Path | None, files: Sequence[Path], aliases: Mapping[str, str]) -> None:
+        """`aliases` has other ids for this run's students, such as the gradebook's."""
+        earlier, present = ({id_: id_ for id_ in ids} for ids in (self.memory.work, self._students))
+        students = {**earlier, **aliases, **present}
         read = RowReader(self._maxima, students, self.memory.comments).rows
         own = out / FILE_NAME if out and (out / FILE_NAME).exists() else None
         kept = read(own, "") if own else []
-        _refuse_disagreement(kept, kept)
+        _refuse(_disagreements(kept, kept))
         for row in kept:
             self._keep(row, row.mark.over(self.of(*row.mark.key)))
         others = (path for path in files if path != own)
-        given = [row for path in others for row in read(path, _source(path, out))]
+        given = [row for path in others for row in read(path, relative_name(path, out))]
         if out and not own:
             self._start_afresh(out / FILE_NAME, given)
         new = [row for row in given if self._is_new(row)]
         # The page's rows say what they replace. Among other rows, nothing tells which is later.
         typed = [row for row in [*kept, *given] if row.is_edited and not row.from_page]
-        _refuse_disagreement([row for row in new if not row.from_page], typed + new)
-        for row in sorted(new, key=lambda row: row.sources[-1]):
-            self._take(row)
+        _refuse(_disagreements([row for row in new if not row.from_page], typed + new))
+        _refuse([self._take(row) for row in sorted(new, key=lambda row: row.sources[-1])])
 
     def _start_afresh(self, missing: Path, given: list[Row]) -> None:
         """Without its marks, the next upload would undo them. A copy of the record has them all."""
@@ -103,17 +105,21 @@ class Record:
             )
         return not is_repeat
 
-    def _take(self, row: Row) -> None:
+    def _take(self, row: Row) -> str | None:
+        """Take the row in, or return the disagreement that prevents it."""
         now, history = self.of(*row.mark.key), self.taken(row.mark)
         mark = row.mark if row.based_on else row.mark.over(now)
         if not now.is_blank and now.version != mark.version:
             seen = [row.based_on, *(was for source, was in history if source in row.sources)]
             if row.based_on and now.version not in seen:
-                raise _disagreement(row, self._places[now.key], now)
+                return _disagreement(row, self._places[now.key], now)
             self.notices.append(f"{row.place}: {mark} replaces {now}.")
+        if mark.student not in self._students:
+            self.notices.append(f"{row.place}: this run lacks that student, so the mark waits.")
         self._keep(row, mark)
         taken = self.memory.taken.setdefault(mark.student, {})
         taken[mark.question] = [*history, (row.sources[-1], row.mark.version)]
+        return None
 
     def marks_on(self, result: Result) -> dict[str, Mark]:
         """Return a student's marks by question, brought up to date with what they handed in."""
@@ -146,23 +152,25 @@ class Record:
         return to_csv([header, *([getattr(mark, name) for name in header] for mark in marks)])
 
 
-def _source(path: Path, out: Path | None) -> str:
-    """Name a file in a way that survives moving it together with the output folder."""
-    return os.path.relpath(path, out) if out and out.anchor == path.anchor else str(path)
-
-
-def _refuse_disagreement(rows: list[Row], others: list[Row]) -> None:
+def _disagreements(rows: list[Row], others: list[Row]) -> Iterator[str]:
+    """Yield one for each student and question at most."""
     by_key = defaultdict(list)
     for other in others:
         by_key[other.mark.key].append(other)
     for row in rows:
         for other in by_key[row.mark.key]:
             if row.mark.over(other.mark).version != other.mark.over(row.mark).version:
-                raise _disagreement(row, other.place, other.mark)
+                yield _disagreement(row, other.place, other.mark)
+                del by_key[row.mark.key]
+                break
 
 
-def _disagreement(row: Row, place: str, other: Mark) -> KitError:
-    return KitError(
-        f"{row.place} gives {row.mark}, but {place} gives {other}. "
-        "Make the two agree, or delete the wrong row."
-    )
+def _disagreement(row: Row, place: str, other: Mark) -> str:
+    return f"{row.place} gives {row.mark}, but {place} gives {other}."
+
+
+def _refuse(disagreements: Iterable[str | None]) -> None:
+    if found := list(filter(None, disagreements)):
+        count = f"{len(found)} pairs of rows disagree" if found[1:] else "Two rows disagree"
+        opening = f"{count}. Make them agree, or delete the wrong row."
+        raise KitError("\n  ".join([opening, *found[:SHOWN_DISAGREEMENTS]]))

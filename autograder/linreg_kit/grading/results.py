@@ -74,6 +74,8 @@ class Result:
     adjustments: dict[str, str] = field(default_factory=dict)
     # True while the total waits on a person, which keeps it out of the upload.
     provisional: bool = False
+    # Other files that were handed in, and may hold written answers.
+    documents: list[str] = field(default_factory=list)
     # The cells that were graded, kept only until the feedback has been written.
     notebook: Notebook | None = field(default=None, repr=False, compare=False)
 

@@ -23,6 +23,7 @@ from .strays import stray_notes
 MAX_COPIES = 2
 # What people and programs add to the name of a copy.
 _COPY_MARKS = re.compile(r"(?i)copy( of)?\d*|backup|draft|final|new|old|v\d+|\(\d+\)|[\W_]")
+_DOCUMENT = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|html?)$|(answer|written).*\.(txt|md)$")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class _Copy:
     def marks(self) -> list[float]:
         """What it earns on each question, and whether it has each written answer."""
         return [q.score for q in self.scores.questions] + [bool(w.answer) for w in self.written]
+
+    @property
+    def words(self) -> list[list[str]]:
+        return [one.answer.split() for one in self.written]
 
     @property
     def rank(self) -> tuple[object, ...]:
@@ -94,8 +99,9 @@ class Marker:
         notebook, scores = best.candidate.notebook, best.scores
         doubts = [*_choice_doubts(choices, copies, best), *scores.file_doubts]
         doubts += stray_notes(notebook.course, self.course)
-        rivals = [c.name for c in copies if _is_rival(c, best) and c.marks != best.marks]
+        rivals = [copy.name for copy in copies if _is_rival(copy, best)]
         chosen = [f"Graded {best.name}, and not {', '.join(rivals)}."] if rivals else []
+        documents = [entry.name for entry in choices.files if _DOCUMENT.search(entry.parts[-1])]
         code = repr([cell.source for cell in notebook.code])
         return Result(
             "review" if doubts or scores.staff_doubts else "graded",
@@ -103,6 +109,7 @@ class Marker:
             total=self.course.settings.total(sum(question.score for question in scores.questions)),
             questions=scores.questions,
             written_answers=best.written,
+            documents=documents[:3],
             fingerprint=hashlib.sha256(code.encode()).hexdigest(),
             file_notes=chosen + doubts,
             staff_notes=scores.staff_doubts + scores.staff_notes,
@@ -112,15 +119,18 @@ class Marker:
 
 
 def _is_rival(copy: _Copy, best: _Copy) -> bool:
-    return copy is not best and bool(copy.scores.written) and not copy.candidate.is_autosave
+    differs = (copy.marks, copy.words) != (best.marks, best.words)
+    return differs and bool(copy.scores.written) and not copy.candidate.is_autosave
 
 
 def _choice_doubts(choices: Choices, copies: list[_Copy], best: _Copy) -> Iterator[str]:
     if best.candidate.is_autosave:
         yield f"Graded {best.name}, an automatic copy, which earns more than the saved notebook."
-    for copy in copies:
-        if _is_rival(copy, best) and any(a > b for a, b in zip(copy.marks, best.marks)):
+    for copy in (copy for copy in copies if _is_rival(copy, best)):
+        if any(a > b for a, b in zip(copy.marks, best.marks)):
             yield f"{copy.name} earns less in all, but has an answer that {best.name} lacks."
+        elif copy.marks == best.marks:
+            yield f"{copy.name} earns as much as {best.name}, and has other written answers."
     equals = {
         _COPY_MARKS.sub("", one.entry.name.rpartition(".")[0])
         for one in choices.candidates

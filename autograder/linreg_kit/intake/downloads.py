@@ -87,10 +87,12 @@ def _latest(attempts: list[Submission]) -> Submission:
     elif all(dates.values()):
         attempts.sort(key=lambda one: dates[id(one)])
     latest = next(filter(_holds_work, attempts[::-1]), attempts[-1])
-    if latest is attempts[-1]:
-        latest.notes.append(f"it was found {len(attempts)} times, and the latest was graded")
-    else:
+    # A second download repeats the work of everyone who handed in nothing new.
+    distinct = {frozenset((entry.name, entry.size) for entry in one.entries) for one in attempts}
+    if latest is not attempts[-1]:
         latest.doubts.append("the latest attempt holds no notebook, so an earlier one was graded")
+    elif len(distinct) > 1:
+        latest.notes.append(f"it has {len(distinct)} attempts, and the latest was graded")
     return latest
 
 

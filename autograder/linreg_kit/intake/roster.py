@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import replace
 
-from .downloads import fold_in_loose_files
+from .downloads import fold_in_loose_files, latest_attempts
 from .gradebook import Gradebook
 from .platforms import Student, Submission, moodle
 from .sheet import Person
@@ -25,12 +25,21 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
         roster.seat(submission)
     if gradebook.platform == "moodle":
         moodle.read_statuses(submissions, gradebook.people)
+    # A group's attempts may be filed under different members, and only now show as one group's.
+    submissions[:] = latest_attempts(submissions)
     submissions[:] = fold_in_loose_files(submissions, lambda student: student.row or student)
     rows = Counter(student.row for one in submissions for student in one.students)
     for one in submissions:
         if any(student.row and rows[student.row] > 1 for student in one.students):
             one.doubts.append("this student has several submissions; upload.csv has the best")
     return [person for person in gradebook.people if not rows[person.row]]
+
+
+def gradebook_ids(gradebook: Gradebook | None, submissions: list[Submission]) -> dict[str, str]:
+    """Return the id that each enrolled student goes by here, by their id in the gradebook."""
+    by_row = {student.row: student.id for one in submissions for student in one.students}
+    people = gradebook.people if gradebook else []
+    return {person.id: by_row[person.row] for person in people if person.row in by_row}
 
 
 class _Roster:

@@ -4,14 +4,17 @@ Only text is used, since scripts and some editors keep neither cells nor their m
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..course.folder import Course
 from ..course.lesson import PLACEHOLDER, built_text
 from .notebook import Notebook
 
 MAX_WRITTEN_ANSWER = 10_000
+MAX_LABELS = 100
 # Text that has this share of the lesson's is the lesson, in an earlier wording.
 REWORDED = 0.6
 _LABEL = re.compile(r"(?im)^[#* ]{0,9}Written question (\w{1,20})\b(?:[.:*]{1,4}|$)")
@@ -44,6 +47,10 @@ class Prompt:
     before: str
     after: str
 
+    @cached_property
+    def phrases(self) -> set[tuple[str, ...]]:
+        return phrases(self.text)
+
 
 @lru_cache(maxsize=1)
 def prompts(course: Course) -> list[Prompt]:
@@ -64,11 +71,36 @@ def written_answers(notebook: Notebook, course: Course) -> list[WrittenAnswer]:
     cells += [(cell.number, cell.source) for cell in notebook.prose]
     _, *pieces = _LABEL.split("\n\n".join(source for _, source in sorted(cells)))
     # Students repeat a label, above their answer or in a list of answers at the end.
-    labelled = list(zip(pieces[::2], pieces[1::2]))
-    return [
-        _answer(prompt, [text for label, text in labelled if label == prompt.question][:9])
-        for prompt in prompts(course)
-    ]
+    passages: dict[str, list[str]] = defaultdict(list)
+    for label, text in zip(pieces[::2], pieces[1::2]):
+        passages[label].append(text)
+    labels = _labels(passages, prompts(course))
+    return [_answer(one, passages[labels[one.question]][:9]) for one in prompts(course)]
+
+
+def _labels(passages: Mapping[str, list[str]], asked: Sequence[Prompt]) -> dict[str, str]:
+    """Return each question's label in this notebook, which may be from before a renumbering."""
+    labels = {prompt.question: prompt.question for prompt in asked}
+    first = [*passages][:MAX_LABELS]
+    found = {label: _asked_in(passages[label][0], label, asked) for label in first}
+    for label, question in found.items():
+        # A prompt that also stands under its own label is only being quoted here.
+        if question and found.get(question) != question:
+            labels[question] = label
+            if labels.get(label) == label:
+                labels[label] = ""
+    return labels
+
+
+def _asked_in(text: str, label: str, asked: Sequence[Prompt]) -> str:
+    """Return the question whose prompt opens `text`, if one does."""
+
+    def share(prompt: Prompt) -> float:
+        return len(phrases(text[: 2 * len(prompt.text)]) & prompt.phrases) / len(prompt.phrases)
+
+    close = [prompt for prompt in asked if prompt.phrases and share(prompt) > REWORDED]
+    close.sort(key=lambda prompt: (share(prompt), prompt.question == label))
+    return close[-1].question if close else ""
 
 
 def _answer(prompt: Prompt, passages: list[str]) -> WrittenAnswer:

@@ -15,6 +15,9 @@ from ..intake.written import Prompt, prompts
 from .alike import like_with_like
 from .pages import template
 
+# How marking.js starts the name of each edit.
+_EDIT = "edit-"
+
 
 def marking_page(course: Course, results: Sequence[Result], record: Record, id_: str) -> bytes:
     solved = built_text(course, solved=True)
@@ -56,28 +59,40 @@ def _groups(prompt: Prompt, results: Sequence[Result], record: Record) -> list[d
         for written in result.written_answers:
             if written.question == prompt.question:
                 mark = record.of(result.student, WRITTEN + prompt.question)
+                note = written.note
+                if result.documents and not written.answer:
+                    note = f"{note} Another file was handed in, and may hold the answer.".strip()
                 # With a note, the text is not the whole answer, so equal texts prove nothing.
-                own = (result.student, result.file) if written.note else ("", "")
-                identical[(mark.work, written.note, *own)].append(mark)
+                files = ", ".join([result.file, *result.documents])
+                own = (result.student, files) if note else ("", "")
+                identical[(mark.work, note, *own)].append(mark)
     answers, groups = list(identical.items()), []
     for position in like_with_like([marks[0].answer for _, marks in answers]):
         (work, note, _, file), marks = answers[position]
-        first, by_mark = min(marks, key=lambda mark: mark.is_blank), defaultdict(list)
+        # A mark that was typed for one student says nothing of another with the same words.
+        for_all = next((mark for mark in marks if _is_from_the_page(mark, record)), None)
+        by_mark = defaultdict(list)
         for mark in marks:
-            given = first if mark.is_blank else mark
+            given = for_all if for_all and mark.is_blank else mark
             by_mark[given.score, given.comment].append(_student(mark, record))
-        shared = {"text": first.answer, "note": note, "work": work, "file": file}
+        shared = {"text": marks[0].answer, "note": note, "work": work, "file": file}
         groups += [{**shared, "students": students} for students in by_mark.values()]
     return groups
+
+
+def _is_from_the_page(mark: Mark, record: Record) -> bool:
+    edits = [version for source, version in record.taken(mark) if source.startswith(_EDIT)]
+    return not mark.is_blank and mark.version in edits
 
 
 def _student(mark: Mark, record: Record) -> dict[str, Any]:
     return {
         "id": mark.student,
         "name": mark.name,
-        "taken": [source for source, _ in record.taken(mark) if source.startswith("edit-")],
+        "taken": [source for source, _ in record.taken(mark) if source.startswith(_EDIT)],
         "filed": {
             "score": mark.score,
+            "outOf": mark.out_of,
             "comment": mark.comment,
             "work": mark.earlier_work or mark.work,
             "version": mark.version,

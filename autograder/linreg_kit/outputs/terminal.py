@@ -69,9 +69,8 @@ def summary(settings: Settings, results: Sequence[Result]) -> str:
         )
     attention = needing_a_look(results)
     for result in attention[:SHOWN_STUDENTS]:
-        lines += _indented(
-            f"{result.name or result.student} ({result.concern}): {result.notes}".strip(": ")
-        )
+        who = f"{result.student} {result.name}".strip()
+        lines += _indented(f"{who} ({result.concern}): {result.notes}".strip(": "))
     if len(attention) > SHOWN_STUDENTS:
         lines.append(f"  The report lists {len(attention) - SHOWN_STUDENTS} more.")
     return _harmless(lines)

@@ -17,7 +17,8 @@ const everyone = questions.flatMap(({ id, groups }) => groups.flatMap(group => g
 const markOf = student => student.mine ?? student.filed;
 const isBlank = mark => mark.score === null && !mark.comment;
 const isGiven = (mark, { points }) => points ? mark.score !== null : !isBlank(mark);
-const isDone = (group, of) => group.students.map(markOf).every(m => isGiven(m, of) && m.work === group.work);
+const isOutdated = (mark, { points }) => Boolean(mark.score && mark.outOf) && mark.outOf !== points;
+const isDone = (group, of) => group.students.map(markOf).every(m => isGiven(m, of) && !isOutdated(m, of) && m.work === group.work);
 const unsaved = () => everyone.filter(student => student.mine && !student.mine.saved).length;
 const shown = group => group.students.map(markOf).find(mark => !isBlank(mark)) ?? { score: null, comment: "" };
 
@@ -50,12 +51,14 @@ function parts(comment) {
 }
 
 function give(changes) {
-  const group = current(), { score, comment } = { ...shown(group), ...changes };
+  const group = current(), outOf = question().points, old = shown(group);
+  const rescaled = isOutdated(old, question()) ? +(old.score * outOf / old.outOf).toFixed(2) : old.score;
+  const { score, comment } = { ...old, score: rescaled, ...changes };
   const edit = `edit-${Date.now()}-${Math.random().toString(36).slice(2, 8)}`;
   for (const student of group.students) {
     const { mine, filed } = student;
     const edits = [...(mine?.saved ? mine.edits : mine?.edits.slice(0, -1) ?? []), edit];
-    student.mine = { score, comment, work: group.work, version: mine?.version ?? filed.version, edits };
+    student.mine = { score, outOf, comment, work: group.work, version: mine?.version ?? filed.version, edits };
     store(student.key, student.mine);
   }
 }
@@ -87,8 +90,12 @@ function step(by) {
 
 function nextUnmarked() {
   const here = current();
-  // This also lets a mark stand on changed work, and gives it to a newcomer with the same answer.
-  if (here && isGiven(shown(here), question()) && !isDone(here, question())) give({});
+  if (here && !isDone(here, question())) {
+    // This lets a mark stand on changed work or points, and gives it to a newcomer with that answer.
+    if (isGiven(shown(here), question())) give({});
+    // Or it scores the ticks that were given while the question had no points.
+    else if (parts(shown(here).comment).verdicts.length) judge(met => met);
+  }
   for (let ahead = 0; ahead < questions.length; ahead++) {
     const index = (view.question + ahead) % questions.length, groups = listed(questions[index]);
     const from = groups.indexOf(here) + 1;
@@ -101,9 +108,9 @@ function save() {
   const edited = everyone.filter(student => student.mine);
   const cell = value => `"${String(value ?? "").replace(/^(?= *[=+\-@\t\r])/, "'").replace(/;(?=[=+\-@])/g, ";'").replaceAll('"', '""')}"`;
   const rows = edited.map(({ id, question, mine }) =>
-    [id, question, mine.score, mine.comment, mine.work, mine.version, mine.edits.join(" ")].map(cell).join());
+    [id, question, mine.score, mine.comment, mine.outOf, mine.work, mine.version, mine.edits.join(" ")].map(cell).join());
   if (!rows.length) return;
-  const text = ["\ufeffstudent,question,score,comment,work,version,edits", ...rows, ""].join("\r\n");
+  const text = ["\ufeffstudent,question,score,comment,out_of,work,version,edits", ...rows, ""].join("\r\n");
   const time = new Date().toLocaleString("sv").replace(/\D+/g, "-");
   view.file = `marks-${view.share}of${view.shares}-${time}.csv`;
   element("a", { download: view.file, href: URL.createObjectURL(new Blob([text], { type: "text/csv" })) }).click();
@@ -143,9 +150,10 @@ function drawAnswer(group) {
   $("position").textContent = `Answer ${at + 1} of ${groups.length}` + (count([group]) > 1 ? ` · the same from ${count([group])} students` : "");
   $("answer").textContent = group.text;
   $("who").textContent = view.names ? group.students.map(({ id, name }) => name ? `${name} (${id})` : id).join("; ") + (group.note && `: ${group.file}`) : "";
-  $("warning").textContent = `${group.note} ${changed ? "This answer has changed since it was marked. Enter lets the mark stand." : ""}`;
-  $("rubric").replaceChildren(...rubric.map(({ html }, i) => button(() => toggle(i), { ariaPressed: met[i] },
-    element("kbd", {}, i + 1), element("span", { innerHTML: html }), verdicts.length ? (met[i] ? "✓" : "✗") : "")));
+  $("warning").textContent = [group.note, changed && "This answer has changed since it was marked. Enter lets the mark stand.",
+    isOutdated(mark, question()) && `This score was given out of ${mark.outOf}. Enter rescales it.`].filter(Boolean).join(" ");
+  $("rubric").replaceChildren(...rubric.map(({ html, text }, i) => button(() => toggle(i), { ariaPressed: met[i] },
+    element("kbd", {}, i + 1), element("span", { innerHTML: html }), met[i] ? "✓" : verdicts.includes(`Missed: ${text}`) ? "✗" : "")));
   $("points").hidden = !points;
   $("most").textContent = $("score").max = points;
   if (document.activeElement !== $("score")) $("score").value = mark.score ?? "";
