@@ -259,7 +259,7 @@ def test_several_peoples_notebooks_in_one_zip_are_flagged(mark):
             },
             100,
             "review",
-            "a.ipynb earns as much .* other written answers",
+            "a.ipynb earns as much, and has other written answers",
         ),
         ({"a.ipynb": kit.blank(), "b.ipynb": '{"cells": ['}, 0, "review", "b.ipynb: the file ends"),
         (

@@ -130,7 +130,7 @@ def _choice_doubts(choices: Choices, copies: list[_Copy], best: _Copy) -> Iterat
         if any(a > b for a, b in zip(copy.marks, best.marks)):
             yield f"{copy.name} earns less in all, but has an answer that {best.name} lacks."
         elif copy.marks == best.marks:
-            yield f"{copy.name} earns as much as {best.name}, and has other written answers."
+            yield f"{copy.name} earns as much, and has other written answers."
     equals = {
         _COPY_MARKS.sub("", one.entry.name.rpartition(".")[0])
         for one in choices.candidates
