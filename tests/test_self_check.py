@@ -24,6 +24,9 @@ def predict(*lines):
 ENDLESS = predict("print('starting')", "while True: b += 1")
 # By name: the cells to run, and what the last of them shows.
 STORIES = {
+    "syntax error, in a new kernel": ([predict("return (X"), CHECK], ["syntax error at cell In["]),
+    "error above it, in a new kernel": ([f"1 / 0\n{RIGHT}", CHECK], ["was not checked"]),
+    "timed, in a new kernel": ([f"%%timeit -n1 -r1\n{RIGHT}", CHECK], ["`%%timeit` throws away"]),
     "untouched": ([predict("raise NotImplementedError"), CHECK], ["is not written yet"]),
     "syntax error over a stub": (
         [predict("return (X @ w + b"), CHECK],

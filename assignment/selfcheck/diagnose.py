@@ -15,6 +15,7 @@ from .clues import (
     outside_data,
 )
 from .errors import explain_error
+from .failure import Reason
 from .sentences import sentence, show
 from .spec import Mistake, Spec
 from .trial import Trial
@@ -71,7 +72,8 @@ def _explain(spec: Spec, failed: Trial, trials: Sequence[Trial], tracer: Tracer 
         # The notebook's own data, or a size that is written out, rarely fits the example.
         misfit = error.family in ("ValueError", "IndexError")
         cause = (outside_data(failed.outcome) or fixed_size(trials)) if misfit else None
-        traced = error.lines and not failed.stopped and error.family != "NotImplementedError"
+        ran = error.reason == Reason.RAISED and error.lines and not failed.stopped
+        traced = ran and error.family != "NotImplementedError"
         details = _details(spec, failed) + (_trace(failed, tracer) if traced else "")
         return explain_error(spec, failed.example.label, error, details, cause)
     failed, known = known_mistake(spec, trials) or (failed, None)

@@ -15,7 +15,7 @@ _ABOUT_THE_ANSWER = {
     Reason.REPLACED: (
         "name-replaced",
         "The name `{name}` no longer refers to your function: a later import or assignment took "
-        "it. Run the cell that defines it again.",
+        "it. The grader still finds your definition. To check it here, run its cell again.",
     ),
     Reason.MARKDOWN: (
         "markdown-cell",
