@@ -10,6 +10,17 @@ MISTAKE_RATE = 0.4
 GUESS = "slope=0.5"
 # For written answers that all differ, which is the most work for the marking page.
 WORDS = re.findall(r"[a-z]+", (kit.ROOT / "solutions/lesson.md").read_text(encoding="utf-8"))
+EXPERIMENTS = [
+    "print(predict(X_houses, np.array([2, -1]), 3))",
+    "w, b = normal_equation(X_train, y_train)\nprint(r2_score(X_test, y_test, w, b))",
+    "housing.corr()",
+    "%timeit normal_equation(X_line, y_line)",
+    "model = LinearRegression().fit(X_train, y_train)\nprint(model.score(X_test, y_test))",
+    "import matplotlib.pyplot as plt\nplt.scatter(X_line, y_line)\nplt.show()",
+    "import matplotlib.pyplot as plt\nfor lr in (0.01, 0.1):\n"
+    "    history = gradient_descent(X_line, y_line, lr, 100, record=True)[2]\n"
+    "    plt.plot([loss for _, _, loss in history])",
+]
 # A descent needs one loop, over its steps. Any other loop is over rows or features.
 _LOOP = re.compile(r"\b(for|while)\b.*[:\])]\s*$|\b(map|apply_along_axis)\(", re.MULTILINE)
 _EXTRAS = re.compile(r"(?m)^(?!def )[^\s#]|\bimport\b")
@@ -29,6 +40,12 @@ def plain(dice):
 def varied(dice):
     """Any vectorised answers, with their classes, decorators and calls to scikit-learn."""
     return _drawn(dice, _is_vectorised)
+
+
+def curious(dice):
+    """Plain answers from students who also experiment, half of them in one to three cells."""
+    for sample in plain(dice):
+        yield sample | {"after": dice.sample(EXPERIMENTS, dice.choice([0, 0, 0, 1, 2, 3]))}
 
 
 def _drawn(dice, suits):

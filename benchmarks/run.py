@@ -176,7 +176,7 @@ def whole_classes(work, saved, size, sample_size, seed):
     clean = otter_each(work, "clean", [(kit.notebook(), [])] * sample_size)
     row("`otter run` on clean notebooks, two at a time", f"{clean:.2f} s a notebook")
     times = {}
-    for kind in (classes.plain, classes.varied, classes.messy):
+    for kind in (classes.plain, classes.curious, classes.varied, classes.messy):
         name, otter = kind.__name__, clean
         times[name], _, samples = grade_class(work / name, kind, size, seed)
         if kind is not classes.messy:

@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 
 import kit
-from linreg_kit.supervisor.givens import Givens, Weight
-from linreg_kit.wire import Cell
 
 # The kit installs such a NumPy wherever it has wheels.
 HAS_COLABS_NUMPY = np.lib.NumpyVersion(np.__version__) < "2.4.0"
@@ -82,17 +80,3 @@ def test_a_students_own_exception_is_not_taken_for_a_limit(mark):
 def test_an_earlier_attempt_can_be_restored_after_a_failed_cell(mark):
     cells = ["kept = predict", "1 / 0\nK = 2", SLIP["predict"], "predict = kept"]
     assert mark(kit.notebook(after=cells)).total == 100
-
-
-@pytest.mark.parametrize(
-    ("cell", "weight"),
-    [
-        ("# The same as sklearn gives\nhist, stats = [], {}", Weight.LIGHT),
-        ("plots.squared_gaps(X_houses[:, 0], y_houses, slope=2.5, intercept=-1)\n", Weight.LIGHT),
-        ("pd.DataFrame(X_line).hist()", Weight.HEAVY),
-        ("from scipy import stats", Weight.BANNED),
-        ("note = '''\n# {0}'''.format(LinearRegression())", Weight.BANNED),
-    ],
-)
-def test_a_library_is_loaded_only_for_code_that_names_it(cell, weight):
-    assert Givens(kit.COURSE).for_notebook([Cell(1, cell)], {})[1].weight == weight

@@ -14,10 +14,11 @@ from ..course.suite import TestFile
 from ..intake.notebook import Notebook
 from ..supervisor.answers import Answers
 from ..supervisor.client import Nursery
-from ..supervisor.givens import Givens
+from ..supervisor.first_look import first_look
+from ..supervisor.givens import Givens, WarmUp
 from ..supervisor.replies import Censor
 from ..supervisor.session import Session
-from ..wire import Answer
+from ..wire import Answer, Load
 from .doubts import doubt_about, note_on
 from .follow_through import NO_CREDIT_NEEDED
 from .results import CheckResult, QuestionResult
@@ -46,17 +47,37 @@ def score(
     nursery: Nursery,
     givens: Givens,
 ) -> Scores:
-    session = Session(nursery, *givens.for_notebook(notebook.code, files))
-    censor = Censor(notebook.code, files)
-    with closing(_Moments(session, course, censor)) as moments:
-        in_markdown = _withhold_markdown(notebook, moments.end)
-        # All public cases come first, so that no hidden input can colour what they report.
-        public = [_public_feedback(file, moments) for file in suite]
-        censor.seal()
-        questions = [
-            _with_code(replace(question, public_feedback=told), notebook, moments.end.found)
-            for question, told in zip(_hidden_results(suite, moments), public)
-        ]
+    def run(load: Load, warm_up: WarmUp) -> "closing[_Moments]":
+        session = Session(nursery, load, warm_up)
+        return closing(_Moments(session, course, Censor(notebook.code, files)))
+
+    load, warm_up = givens.for_notebook(notebook.code, files)
+    first = None
+    if brief := first_look(notebook.code, files, course, givens, warm_up.weight):
+        with run(*brief) as moments:
+            # A definition that did not run may have needed a cell that was left out.
+            intact = not any(answer.setbacks for answer in moments.end.found.values())
+            if intact and not any(_public_feedback(file, moments) for file in suite):
+                first = _scores(notebook, suite, moments)
+    if first and all(question.score == question.possible for question in first.questions):
+        return first
+    with run(load, warm_up) as moments:
+        scores = _scores(notebook, suite, moments)
+    if not first:
+        return scores
+    # Students see the public results at once, so those must not show how the first look ended.
+    return replace(scores, questions=[replace(q, public_feedback="") for q in scores.questions])
+
+
+def _scores(notebook: Notebook, suite: Sequence[TestFile], moments: "_Moments") -> Scores:
+    in_markdown = _withhold_markdown(notebook, moments.end)
+    # All public cases come first, so that no hidden input can colour what they report.
+    public = [_public_feedback(file, moments) for file in suite]
+    moments.censor.seal()
+    questions = [
+        _with_code(replace(question, public_feedback=told), notebook, moments.end.found)
+        for question, told in zip(_hidden_results(suite, moments), public)
+    ]
     lost = [question for question in questions if question.score < question.possible]
     doubts = {question.name: doubt_about(question, notebook, moments.end) for question in lost}
     return Scores(
@@ -72,6 +93,7 @@ class _Moments:
     """The end of a notebook's run, and the earlier moments. Each has a worker of its own."""
 
     def __init__(self, session: Session, course: Course, censor: Censor) -> None:
+        self.censor = censor
         self._start = partial(Answers, session, course, censor)
         self.end = self._start(None)
         self._earlier: dict[int, Answers] = {}

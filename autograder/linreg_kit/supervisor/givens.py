@@ -59,7 +59,8 @@ _LIBRARIES = [
 ]
 # A line that is only a comment. With a quote or a brace, it could be the inside of a string.
 _COMMENT = re.compile(r"""(?m)^[ \t]*#[^"'{\n]*$""")
-_WORD = re.compile(r"\w+")
+WORD = re.compile(r"\w+")
+_CONTINUATION = r"\n*([ \t]+\S|else\b|elif\b)"
 _NUMBERS_AND_LAYOUT = re.compile(r"[\d\s.+-]+")
 
 
@@ -83,7 +84,7 @@ class Givens:
         }
         self._pictures = {_outline(cell) for cell, binds in self._binds.items() if not binds}
         self._makers = {
-            source: (binds, set(_WORD.findall(source)))
+            source: (binds, set(WORD.findall(source)))
             for statement in lesson
             for source, binds in _makers(statement)
         }
@@ -93,9 +94,9 @@ class Givens:
     ) -> tuple[Load, WarmUp]:
         # Students are asked to try other numbers in a picture, and it is still only a picture.
         cells = [cell for cell in cells if _outline(cell.source) not in self._pictures]
-        own = [self._own_part(cell.source) for cell in cells if cell.source not in self._binds]
+        own = [self.own_part(cell.source) for cell in cells if cell.source not in self._binds]
         own += [text.decode(errors="replace") for name, text in files.items() if name[-3:] == ".py"]
-        words = set(_WORD.findall(_COMMENT.sub("", "\n".join(own))))
+        words = set(WORD.findall(_COMMENT.sub("", "\n".join(own))))
         if any(map(IPYTHON_SYNTAX.search, own)):
             words.add("IPython")
         prelude: list[str] = []
@@ -113,12 +114,12 @@ class Givens:
         load = Load(kept, self._questions, prelude, self._texts, dict(files))
         return load, WarmUp(weight, [*(source for _, source in wanted), *prelude])
 
-    def _own_part(self, source: str) -> str:
+    def own_part(self, source: str) -> str:
         """Take the lesson's statements out of an edited cell or a script."""
         source = f"\n{source}\n"
         for text in self._texts:
             if text in source:
-                source = source.replace(f"\n{text}\n", "\n")
+                source = re.sub(rf"\n{re.escape(text)}\n(?!{_CONTINUATION})", "\n", source)
         return source
 
 
