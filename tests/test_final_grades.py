@@ -333,14 +333,19 @@ def test_the_page_scores_earlier_ticks_and_rescales_earlier_scores(course, page,
     assert run("Enter") == ("graded", 101, True)
 
 
-def test_a_mark_may_name_a_student_by_their_id_in_the_gradebook(course, tmp_path):
+def test_a_student_keeps_their_id_and_marks_however_their_work_arrives(course, tmp_path):
+    def run(*inputs, rows=""):
+        marks = kit.save(tmp_path / "m.csv", f"student,question,score\n{rows}")
+        book = gradebook(tmp_path, {7: "", 8: ""})
+        grades = linreg_kit.grade(inputs, out, course=course.root, gradebook=book, marks=marks)
+        return {result.student: result.status for result in grades.results}, uploaded(out)
+
     course.configure(late_policy={"percent_per_day": 10})
-    book = gradebook(tmp_path, {7: ""})
-    marks = kit.save(tmp_path / "m.csv", "student,question,score\n7,days_late,3")
-    emailed = kit.save(tmp_path / "Pupil 7.ipynb", SOLVED)
-    for given in (marks, ()):
-        linreg_kit.grade(emailed, tmp_path / "out", course=course.root, gradebook=book, marks=given)
-        assert uploaded(tmp_path / "out") == {7: 14}
+    out = tmp_path / "out"
+    seven, eight = (kit.save(tmp_path / f"Pupil {id_}.ipynb", SOLVED) for id_ in (7, 8))
+    assert run(seven, rows="7,days_late,3\n8,total,0")[1] == {7: 14, 8: 0}
+    download = kit.save(tmp_path / "in.zip", kit.archive({"pupil7_7_91_a.ipynb": SOLVED}))
+    assert run(download, eight) == ({"Pupil 7": "graded", "8": "review"}, {7: 14})
 
 
 def test_a_slip_in_the_command_or_the_course_is_pointed_out(tmp_path):

@@ -38,7 +38,7 @@ def run(tmp_path):
         results = results or (work("007"), work("bo"))
         record = Record(maxima(settings, ["1", "2"]), [one.student for one in results], memory)
         paths = [kit.save(tmp_path / f"{name}.csv", header + rows) for name, rows in files.items()]
-        record.read(tmp_path, paths, {})
+        record.read(tmp_path, paths, [("sis-1", "007"), ("7", "bo")])
         final = [finalised(settings, one, record.marks_on(one), overdue) for one in results]
         kit.save(tmp_path / "marks.csv", record.to_csv())
         return final[0]
@@ -104,6 +104,7 @@ def test_a_mark_survives_runs_without_its_student(run):
         ({"a": "bo,written_1,1", "b": "\nbo,written_1,2"}, r"a.csv, row 2 .* gives 1, but .*b.csv"),
         ({"a": "bo,total,1\nbo,total,2"}, r"row 2 .* but .*row 3"),
         ({"a": "bo,total,1\ncy,total,2"}, r'row 3 \(cy, total\): no student has the id "cy"'),
+        ({"a": "cy,total,1\n1.23457E+15,total,2"}, r"(?s)row 2.*row 3.*spreadsheet has shortened"),
         ({"a": "bo,written1,1"}, 'Did you mean "written_1"'),
         ({"a": "bo,written_1,4"}, "from 0 to 3"),
         ({"a": "bo,total,104"}, "from 0 to 103"),
@@ -222,11 +223,22 @@ def test_a_score_is_held_back_when_its_points_change(run, edit, points):
     assert "Not final" in result.adjustments
     assert run(work("bo"), points=points).status == "graded"
     run(points=points)
-    edit(score="2")
+    edit(score="2", out_of="")
     assert (run(points=points).status, run(points=points).total) == ("graded", 102)
     assert run(points=4).status == "review"
     edit(out_of="")
     assert run(points=4).status == "graded"
+
+
+def test_a_score_is_out_of_the_points_that_its_row_showed(run, edit):
+    edit(score="3")
+    assert run(points=10).status == "review"
+    edit(score="8")
+    assert (run(points=10).status, run(points=10).total) == ("graded", 108)
+
+
+def test_another_id_counts_only_where_no_students_own_fits(run):
+    assert run(a="SIS-1,written_1,1\n7,predict,0").total == 91
 
 
 def test_every_disagreement_is_named_in_one_run(run):

@@ -131,6 +131,11 @@ def nested(depth):
         ("a.zip", lambda: b"7z\xbc\xaf\x27\x1c\0\4", "a 7z archive"),
         ("a.zip", lambda: nested(0)[:-30], "damaged zip"),
         ("a.zip", lambda: kit.archive({}), "no files"),
+        (
+            "a.zip",
+            lambda: kit.archive({"a.txt": "Name: Bo", "b.pdf": "%PDF"}),
+            "b.pdf: it is a PDF",
+        ),
         ("a.zip", lambda: kit.archive({"../a.ipynb": TEXT}), "escapes"),
         ("a.zip", lambda: kit.archive({"/a.ipynb": TEXT}), "escapes"),
         ("a.zip", lambda: nested(3), "nested deeper than the limit of 3"),

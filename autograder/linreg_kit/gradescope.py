@@ -135,7 +135,7 @@ def _with_late_policy(settings: Settings, result: Result, late_by: timedelta | N
 
 def _document(result: Result, settings: Settings, late_by: timedelta | None) -> dict[str, Any]:
     document = gradescope_result(settings, result)
-    document["tests"] += map(_written_test, result.written_answers)
+    document["tests"] += [_written_test(result, one) for one in result.written_answers]
     if late_by is not None:
         # Gradescope's export keeps this and has no due dates, so `grade` reads lateness from here.
         document["extra_data"] = {"overdue_seconds": late_by.total_seconds()}
@@ -147,9 +147,10 @@ def _document(result: Result, settings: Settings, late_by: timedelta | None) -> 
     return document
 
 
-def _written_test(written: WrittenAnswer) -> dict[str, str]:
+def _written_test(result: Result, written: WrittenAnswer) -> dict[str, str]:
     """These are the student's own words, and a visible test hides no total."""
-    parts = (written.prompt, f"Answer: {written.answer or '(none found)'}", written.note)
+    answer = f"Answer: {written.answer or '(none found)'}"
+    parts = (written.prompt, answer, result.for_the_marker(written))
     output = "\n\n".join(filter(None, parts)).replace("\0", "")
     return {
         "name": f"Written question {written.question}",

@@ -18,7 +18,7 @@ from ..errors import KitError
 from ..intake.gradebook import Gradebook, read_gradebook
 from ..intake.inputs import find_submissions
 from ..intake.platforms import Student, Submission
-from ..intake.roster import enrol, gradebook_ids, tell_apart
+from ..intake.roster import enrol, keep_ids, other_ids, tell_apart
 from ..intake.written import prompts
 from ..outputs import tables
 from ..outputs.folder import FORMAT, Manifest, open_folder, own_paths
@@ -95,8 +95,10 @@ def grade(
         notices: list[str] = []
         for root in out_path:
             folder = stack.enter_context(open_folder(root, paths + book_path, settings.possible))
-            writer = ClassWriter(folder, course, handed_in + absent, upload=bool(book))
             manifest = folder.manifest
+            if book:
+                keep_ids(handed_in + absent, book, manifest.students)
+            writer = ClassWriter(folder, course, handed_in + absent, upload=bool(book))
             notices += inputs_left_out(manifest, root, _resolved(paths), bool(book))
             manifest.inputs = sorted(relative_name(path, root) for path in _resolved(paths))
         record = Record(
@@ -104,7 +106,8 @@ def grade(
             (student.id for one in handed_in + absent for student in one.students),
             manifest.memory,
         )
-        record.read(out_path[0] if out else None, mark_files, gradebook_ids(book, handed_in))
+        aliases = other_ids(handed_in + absent, book) if book else []
+        record.read(out_path[0] if out else None, mark_files, aliases)
         upload = Upload(book, out_of(settings), manifest.uploaded, replace_grades) if book else None
         marker = Marker(course, load_suite(course), nursery)
         confinement = probe(nursery, course)
@@ -115,7 +118,7 @@ def grade(
         for position, result in _with_progress(graded, len(work), progress):
             register.enter(position, result)
         for position, _ in enumerate(absent, len(work)):
-            register.enter(position, Result("missing", file_notes=["Nothing was handed in."]))
+            register.enter(position, Result("missing", file_notes=["No submission was found."]))
         refuse_another_courses_class(register.courses, course)
         results = register.results()
         notices += [*class_notices(results, handed_in, bool(book)), *record.notices]

@@ -54,7 +54,11 @@ def find_candidates(entries: list[Entry], settings: Settings) -> Choices:
         raise Unreadable("it holds no files")
     candidates: list[Candidate] = []
     problems: dict[str, Unreadable] = {}
-    for entry in [e for e in files if _MAY_BE_WORK.search(e.parts[-1])] or files[:1]:
+    likely = [entry for entry in files if _MAY_BE_WORK.search(entry.parts[-1])]
+    # Beside a mere text file, such as Blackboard's receipt, it is the other file that was meant.
+    if all(entry.name.endswith(".txt") for entry in likely):
+        likely[:0] = [entry for entry in files if not entry.name.endswith(".txt")][:1]
+    for entry in likely:
         try:
             candidates.append(_candidate(entry, settings))
         except Unreadable as cause:

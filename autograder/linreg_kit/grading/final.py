@@ -129,8 +129,8 @@ def _doubting(settings: Settings, result: Result, marks: Collection[Mark]) -> Re
     for what, column, changed in changes:
         if changed and result.total is not None:
             note = (
-                f"The {what} changed since {', '.join(m.question for m in changed)} was marked. "
-                f"Mark it again, or clear `{column}` in {FILE_NAME} to let the mark stand."
+                f"The {what} changed since the mark on {', '.join(m.question for m in changed)}. "
+                f"Check that mark, and clear its `{column}` in {FILE_NAME} to let it stand."
             )
             result = for_review(result, note, any(mark.score is not None for mark in changed))
     return result

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from ..outputs.tables import as_typed
 from .marks import DAYS_LATE, Mark
 from .results import number
 
+SHOWN_ROWS = 50
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
 
@@ -35,16 +36,15 @@ class Row:
 
 class RowReader:
     def __init__(
-        self, maxima: Mapping[str, float], students: Mapping[str, str], comments: Mapping[str, str]
+        self,
+        maxima: Mapping[str, float],
+        students: Collection[str],
+        aliases: Iterable[tuple[str, str]],
+        comments: Mapping[str, str],
     ) -> None:
-        """`students` has each id that a row may give, and the id in use that it stands for.
-
-        `comments` has earlier marks' comments in full, by version.
-        """
+        """`comments` has earlier marks' comments in full, by version."""
         self._maxima, self._students, self._comments = maxima, students, comments
-        self._loosely: dict[str, set[str]] = defaultdict(set)
-        for known_as, student in students.items():
-            self._loosely[_loose(known_as)].add(student)
+        self._by_id, self._by_alias = _loosely(zip(students, students)), _loosely(aliases)
 
     def rows(self, path: Path, source: str) -> list[Row]:
         """Return the rows that say something."""
@@ -55,60 +55,75 @@ class RowReader:
         header = [cell.casefold().replace("comments", "comment") for cell in header]
         if any(header.count(column) != 1 for column in ("student", "question", "score")):
             raise KitError(f"{path} must have one column each named student, question and score.")
-        rows = []
+        rows, faults = [], []
         for line, cells in enumerate(table, 2):
             row = {name: as_typed(cell) for name, cell in zip(header, cells)}
             place = f"{path}, row {line} ({row['student']}, {row['question']})"
-            if row.get("") or any(cells[len(header) :]):
-                raise KitError(f"{place} has a cell with no heading. Does a comma need quotes?")
             edits = row.get("edits", "").split()
-            if row["score"] or row.get("comment") or edits:
-                mark, based_on = self._mark(row, place), row.get("version", "")
-                rows.append(Row(mark, place, based_on, edits or [source], bool(edits)))
+            if row.get("") or any(cells[len(header) :]):
+                faults.append(f"{place} has a cell with no heading. Does a comma need quotes?")
+            elif row["score"] or row.get("comment") or edits:
+                try:
+                    mark, based_on = self._mark(row), row.get("version", "")
+                    rows.append(Row(mark, place, based_on, edits or [source], bool(edits)))
+                except KitError as fault:
+                    faults.append(f"{place}: {fault}")
+        if faults:
+            raise KitError("\n  ".join(faults[:SHOWN_ROWS]))
         return rows
 
-    def _mark(self, row: dict[str, str], place: str) -> Mark:
-        student, question = self._student(row["student"], place), self._question(row, place)
-        score, comment = _amount(row["score"]), self._comment(row, place)
-        rest: Any = {name: row.get(name, "") for name in ("name", "answer", "work", "earlier_work")}
-        mark = Mark(student, question, score, comment, **rest)
-        most = self._maxima[question]
-        # A score that was typed since the last run is out of today's points.
-        if most and (row.get("edits") or row.get("version") == mark.version):
-            most = _amount(row.get("out_of", "")) or most
-        if row["score"] and (score is None or score > most):
+    def _mark(self, row: dict[str, str]) -> Mark:
+        student, question = self._student(row["student"]), self._question(row)
+        score, most = _amount(row["score"]), self._maxima[question]
+        # A score is out of the points in its row, unless it cannot be.
+        out_of = _amount(row.get("out_of", "")) or 0
+        out_of = out_of if most and out_of >= (score or 0) else most
+        if row["score"] and (score is None or score > out_of):
             allowed = f"a number from 0 to {number(most)}" if most else "blank: it has no points"
-            raise KitError(f'{place}: the score "{row["score"]}" must be {allowed}.')
-        return replace(mark, out_of=most) if score and question != DAYS_LATE else mark
+            raise KitError(f'the score "{row["score"]}" must be {allowed}.')
+        rest: Any = {name: row.get(name, "") for name in ("name", "answer", "work", "earlier_work")}
+        mark = Mark(student, question, score, self._comment(row), **rest)
+        return replace(mark, out_of=out_of) if score and question != DAYS_LATE else mark
 
-    def _student(self, given: str, place: str) -> str:
-        alike = {self._students[given]} if given in self._students else self._loosely[_loose(given)]
-        if len(alike) != 1:
-            raise KitError(f'{place}: no student has the id "{given}". grades.csv lists the ids.')
-        return min(alike)
+    def _student(self, given: str) -> str:
+        if given in self._students:
+            return given
+        if len(alike := self._by_id[_loose(given)] or self._by_alias[_loose(given)]) == 1:
+            return min(alike)
+        advice = "grades.csv lists the ids."
+        if re.fullmatch(r"\d[.,]\d+E\+\d+", given):
+            advice = "A spreadsheet has shortened it. Open the file with that column as text."
+        raise KitError(f'no student has the id "{given}". {advice}')
 
-    def _question(self, row: dict[str, str], place: str) -> str:
+    def _question(self, row: dict[str, str]) -> str:
         if name := {n.casefold(): n for n in self._maxima}.get(row["question"].casefold()):
             return name
         advice = f'Did you mean "{nearest(row["question"], self._maxima)}"?'
         if row.get("version"):
-            advice = "If you took it out of the course, delete its rows."
-        raise KitError(f"{place}: there is no such question. {advice}")
+            advice = "Give the rows of a renumbered one its new name, and delete a dropped one's."
+        raise KitError(f"there is no such question. {advice}")
 
-    def _comment(self, row: dict[str, str], place: str) -> str:
+    def _comment(self, row: dict[str, str]) -> str:
         """Excel's plain "CSV" is not UTF-8, and turns the letters that it lacks into `?`."""
         comment = row.get("comment", "").replace("\r\n", "\n")
         whole = self._comments.get(row.get("version", ""), "")
         if comment.replace(UNDECODED, "?") == whole.encode("ascii", "replace").decode():
             return whole
         if UNDECODED in comment:
-            raise KitError(f'{place}: the comment is not UTF-8. Save the file as "CSV UTF-8".')
+            raise KitError('the comment is not UTF-8. Save the file as "CSV UTF-8".')
         return comment
 
 
 def _amount(cell: str) -> float | None:
     text = cell.replace(",", ".")
     return round(float(text), 5) if re.fullmatch(r"\d+\.?\d*|\.\d+", text) else None
+
+
+def _loosely(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    students = defaultdict(set)
+    for known_as, student in pairs:
+        students[_loose(known_as)].add(student)
+    return students
 
 
 def _loose(student: str) -> str:

@@ -8,12 +8,11 @@ from pathlib import Path
 from ..course.trees import relative_name
 from ..errors import KitError
 from ..outputs.tables import to_csv
-from .mark_files import Row, RowReader
+from .mark_files import SHOWN_ROWS, Row, RowReader
 from .marks import DAYS_LATE, FILE_NAME, Mark, work_in
 from .results import WRITTEN, Result
 
 MAX_DAYS = 10_000
-SHOWN_DISAGREEMENTS = 50
 COLUMNS = ("student", "name", "question", "score", "comment", "answer")
 BOOKKEEPING = ("out_of", "work", "earlier_work", "version")
 
@@ -41,11 +40,12 @@ class Record:
         # Sentences for whoever ran the command.
         self.notices: list[str] = []
 
-    def read(self, out: Path | None, files: Sequence[Path], aliases: Mapping[str, str]) -> None:
-        """`aliases` has other ids for this run's students, such as the gradebook's."""
-        earlier, present = ({id_: id_ for id_ in ids} for ids in (self.memory.work, self._students))
-        students = {**earlier, **aliases, **present}
-        read = RowReader(self._maxima, students, self.memory.comments).rows
+    def read(
+        self, out: Path | None, files: Sequence[Path], aliases: Iterable[tuple[str, str]]
+    ) -> None:
+        """`aliases` pairs other ids, such as the gradebook's, with this run's."""
+        students = {*self._students, *self.memory.work}
+        read = RowReader(self._maxima, students, aliases, self.memory.comments).rows
         own = out / FILE_NAME if out and (out / FILE_NAME).exists() else None
         kept = read(own, "") if own else []
         _refuse(_disagreements(kept, kept))
@@ -60,6 +60,10 @@ class Record:
         typed = [row for row in [*kept, *given] if row.is_edited and not row.from_page]
         _refuse(_disagreements([row for row in new if not row.from_page], typed + new))
         _refuse([self._take(row) for row in sorted(new, key=lambda row: row.sources[-1])])
+        marked = [student for student, marks in self._marks.items() if marks]
+        if absent := [student for student in marked if student not in self._students]:
+            shown = ", ".join([*absent[:5], "..."] if absent[5:] else absent)
+            self.notices.append(f"{FILE_NAME} keeps marks for ids that this run lacks: {shown}")
 
     def _start_afresh(self, missing: Path, given: list[Row]) -> None:
         """Without its marks, the next upload would undo them. A copy of the record has them all."""
@@ -114,8 +118,6 @@ class Record:
             if row.based_on and now.version not in seen:
                 return _disagreement(row, self._places[now.key], now)
             self.notices.append(f"{row.place}: {mark} replaces {now}.")
-        if mark.student not in self._students:
-            self.notices.append(f"{row.place}: this run lacks that student, so the mark waits.")
         self._keep(row, mark)
         taken = self.memory.taken.setdefault(mark.student, {})
         taken[mark.question] = [*history, (row.sources[-1], row.mark.version)]
@@ -143,13 +145,18 @@ class Record:
     def to_csv(self) -> bytes:
         """Students who are not in this run keep their rows, at the end."""
         marks = [
-            self._marks[student][question]
+            self._with_points(self._marks[student][question])
             for student in {**self._students, **self._marks}
             for question in self._maxima
             if question in self._marks[student]
         ]
         header = [*COLUMNS, *BOOKKEEPING]
         return to_csv([header, *([getattr(mark, name) for name in header] for mark in marks)])
+
+    def _with_points(self, mark: Mark) -> Mark:
+        """An empty row shows its points too, for the score that will be typed into it."""
+        points = None if mark.question == DAYS_LATE else self._maxima[mark.question]
+        return replace(mark, out_of=mark.out_of or points or None)
 
 
 def _disagreements(rows: list[Row], others: list[Row]) -> Iterator[str]:
@@ -173,4 +180,4 @@ def _refuse(disagreements: Iterable[str | None]) -> None:
     if found := list(filter(None, disagreements)):
         count = f"{len(found)} pairs of rows disagree" if found[1:] else "Two rows disagree"
         opening = f"{count}. Make them agree, or delete the wrong row."
-        raise KitError("\n  ".join([opening, *found[:SHOWN_DISAGREEMENTS]]))
+        raise KitError("\n  ".join([opening, *found[:SHOWN_ROWS]]))

@@ -83,6 +83,12 @@ class Result:
     def notes(self) -> str:
         return " ".join(self.file_notes + self.staff_notes)
 
+    def for_the_marker(self, written: WrittenAnswer) -> str:
+        """Say why the text that was found may not be the whole answer."""
+        if self.documents and not written.answer:
+            return f"{written.note} Another file was handed in, and may hold the answer.".strip()
+        return written.note
+
     @property
     def concern(self) -> str:
         """Return the most urgent reason why a person should look, if there is one."""

@@ -14,7 +14,7 @@ _GROUP = re.compile(r"(?i)gr(ou|u|oe)p|team|[ée]quip|ryhmä|skupina|групп|
 _IDENTITY = re.compile(r"(?i)\bid\b|definedid|login|user|mail")
 _WHY_NO_ROW = {
     "canvas-anonymous": " (its id is anonymous)",
-    "brightspace": " (it is matched by name, so export the names too)",
+    "brightspace": " (it is matched by name, which the export must have, spelt alike)",
 }
 
 
@@ -35,11 +35,34 @@ def enrol(submissions: list[Submission], gradebook: Gradebook) -> list[Person]:
     return [person for person in gradebook.people if not rows[person.row]]
 
 
-def gradebook_ids(gradebook: Gradebook | None, submissions: list[Submission]) -> dict[str, str]:
-    """Return the id that each enrolled student goes by here, by their id in the gradebook."""
+def keep_ids(submissions: list[Submission], gradebook: Gradebook, first: dict[str, str]) -> None:
+    """Give everyone the id that they had in an earlier run, which is what their marks go by.
+
+    `first` has those ids by the gradebook's own, and gains the newcomers'.
+    """
+    people = {person.row: f"{gradebook.platform} {person.id}" for person in gradebook.people}
+    taken = {student.id for one in submissions for student in one.students}
+    for one in submissions:
+        for position, student in enumerate(one.students):
+            id_ = first.setdefault(people[student.row], student.id) if student.row else student.id
+            if id_ not in taken:
+                taken.add(id_)
+                one.students[position] = replace(student, id=id_)
+
+
+def other_ids(submissions: list[Submission], gradebook: Gradebook) -> list[tuple[str, str]]:
+    """Pair each id, login and address in the gradebook with the id that its student has here."""
     by_row = {student.row: student.id for one in submissions for student in one.students}
-    people = gradebook.people if gradebook else []
-    return {person.id: by_row[person.row] for person in people if person.row in by_row}
+    return [
+        (known_as, by_row[person.row])
+        for person in gradebook.people
+        for known_as in (person.id, *_identities(person))
+    ]
+
+
+def _identities(person: Person) -> list[str]:
+    cells = person.details.items()
+    return [cell for heading, cell in cells if cell and (_IDENTITY.search(heading) or "@" in cell)]
 
 
 class _Roster:
@@ -51,10 +74,10 @@ class _Roster:
         self._groups: dict[str, dict[str, list[Person]]] = defaultdict(lambda: defaultdict(list))
         for person in gradebook.people:
             known_as = {_squashed(person.name), _squashed("".join(person.name.split(",")[::-1]))}
+            for cell in (identities := _identities(person)):
+                known_as |= {_key(cell), _key(cell.partition("@")[0])}
             for heading, cell in person.details.items():
-                if _IDENTITY.search(heading) or "@" in cell:
-                    known_as |= {_key(cell), _key(cell.partition("@")[0])}
-                elif cell and _GROUP.search(heading):
+                if cell and cell not in identities and _GROUP.search(heading):
                     self._groups[_squashed(cell)][cell].append(person)
             for name in known_as - {""}:
                 self._by_identity[name].append(person)

@@ -36,6 +36,8 @@ class Manifest(msgspec.Struct):
     id: str = ""
     # See `Upload`.
     uploaded: dict[str, dict[str, list[float]]] = {}
+    # See `roster.keep_ids`.
+    students: dict[str, str] = {}
     # The last run's submissions, by `relative_name`.
     inputs: list[str] = []
     memory: Memory = msgspec.field(default_factory=Memory)

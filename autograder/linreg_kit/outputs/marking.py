@@ -59,9 +59,7 @@ def _groups(prompt: Prompt, results: Sequence[Result], record: Record) -> list[d
         for written in result.written_answers:
             if written.question == prompt.question:
                 mark = record.of(result.student, WRITTEN + prompt.question)
-                note = written.note
-                if result.documents and not written.answer:
-                    note = f"{note} Another file was handed in, and may hold the answer.".strip()
+                note = result.for_the_marker(written)
                 # With a note, the text is not the whole answer, so equal texts prove nothing.
                 files = ", ".join([result.file, *result.documents])
                 own = (result.student, files) if note else ("", "")

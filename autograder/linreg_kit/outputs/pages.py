@@ -101,6 +101,7 @@ def _written_answers(results: Sequence[Result]) -> list[dict[str, Any]]:
         {
             "question": question,
             "answers": [written for _, written in pairs],
+            "doubtful": [result for result, written in pairs if result.for_the_marker(written)],
             "copies": [
                 [pairs[position] for position in copies]
                 for copies in near_copies([one.answer for _, one in pairs], pairs[0][1].prompt)
