@@ -84,9 +84,8 @@ def memory_of(process):
     return total
 
 
-def grade_class(folder, kind, size, seed, saved=None):
-    """Return the seconds taken, the peak megabytes and each student's sample."""
-    samples = classes.make_class(folder / "in", kind, size, seed, saved)
+def grade_class(folder, samples):
+    """Return the seconds taken and the peak megabytes."""
     command = ["linreg-kit", "grade", "in", "--out", "out"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     start, peak = time.perf_counter(), 0
@@ -101,7 +100,7 @@ def grade_class(folder, kind, size, seed, saved=None):
         lost = [name for name, full in kit.POINTS.items() if float(rows[student][name]) < full]
         if not (sample.get("may_review") and rows[student]["status"] == "review"):
             confirm(student, lost, sample["loses"])
-    return seconds, peak / 2**20, samples
+    return seconds, peak / 2**20
 
 
 def otter_each(work, name, notebooks):
@@ -173,26 +172,30 @@ def hangs(work):
 
 
 def whole_classes(work, saved, size, sample_size, seed):
-    clean = otter_each(work, "clean", [(kit.notebook(), [])] * sample_size)
-    row("`otter run` on clean notebooks, two at a time", f"{clean:.2f} s a notebook")
     times = {}
     for kind in (classes.plain, classes.curious, classes.varied, classes.messy):
-        name, otter = kind.__name__, clean
-        times[name], _, samples = grade_class(work / name, kind, size, seed)
-        if kind is not classes.messy:
-            notebooks = [
-                ((work / name / "in" / student / kit.NOTEBOOK).read_bytes(), sample["loses"])
-                for student, sample in list(samples.items())[:sample_size]
-            ]
-            otter = otter_each(work, name, notebooks)
+        name = kind.__name__
+        samples = classes.make_class(work / name / "in", kind, size, seed)
+        notebooks = [
+            ((work / name / "in" / student / kit.NOTEBOOK).read_bytes(), sample["loses"])
+            for student, sample in list(samples.items())[:sample_size]
+        ]
+        if kind is classes.messy:
+            notebooks = [(kit.notebook(), [])] * sample_size
+        # Otter is timed on both sides of the kit, since a shared machine's speed drifts.
+        before = otter_each(work, name, notebooks)
+        times[name], _ = grade_class(work / name, samples)
+        otter = statistics.fmean([before, otter_each(work, name, notebooks)])
         ratio = f"{otter * size / times[name]:.0f} times faster than {otter:.2f} s a notebook"
         row(f"{size:,} {name} notebooks", f"{times[name]:.1f} s: {ratio}")
     for name, milliseconds in time_pages(work / "plain/out").items():
         row(f"Pages for {size:,} students: {name}", f"{milliseconds:.0f} ms")
-    heavy, _, _ = grade_class(work / "saved", classes.plain, size, seed, saved)
+    samples = classes.make_class(work / "saved/in", classes.plain, size, seed, saved)
+    heavy, _ = grade_class(work / "saved", samples)
     shutil.rmtree(work / "saved")
     row("The plain class, saved with its outputs", f"{heavy / times['plain']:.2f} times as long")
-    large, megabytes, _ = grade_class(work / "large", classes.plain, 10 * size, seed + 1)
+    samples = classes.make_class(work / "large/in", classes.plain, 10 * size, seed + 1)
+    large, megabytes = grade_class(work / "large", samples)
     growth = f"{large / times['plain']:.1f} times as long, in {megabytes:.0f} MB"
     row(f"{10 * size:,} plain notebooks", f"{large:.0f} s: {growth}")
 

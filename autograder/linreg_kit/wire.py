@@ -181,13 +181,13 @@ encode = msgspec.msgpack.Encoder(enc_hook=_pack_array).encode
 
 
 @cache
-def _decoder(kind: Any) -> Any:
+def decoder(kind: Any) -> Any:
     return msgspec.msgpack.Decoder(kind, ext_hook=_unpack_array)
 
 
 def decode(data: bytes | memoryview, kind: type[T]) -> T:
     try:
-        return cast(T, _decoder(kind).decode(data))  # type: ignore[arg-type]
+        return cast(T, decoder(kind).decode(data))  # type: ignore[arg-type]
     except Exception as error:
         raise BadMessage(type(error).__name__) from None
 

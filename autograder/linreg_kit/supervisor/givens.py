@@ -94,7 +94,7 @@ class Givens:
     ) -> tuple[Load, WarmUp]:
         # Students are asked to try other numbers in a picture, and it is still only a picture.
         cells = [cell for cell in cells if _outline(cell.source) not in self._pictures]
-        own = [self.own_part(cell.source) for cell in cells if cell.source not in self._binds]
+        own = [self.own_part(cell.source) for cell in cells]
         own += [text.decode(errors="replace") for name, text in files.items() if name[-3:] == ".py"]
         words = set(WORD.findall(_COMMENT.sub("", "\n".join(own))))
         if any(map(IPYTHON_SYNTAX.search, own)):
@@ -116,6 +116,8 @@ class Givens:
 
     def own_part(self, source: str) -> str:
         """Take the lesson's statements out of an edited cell or a script."""
+        if source in self._binds:
+            return ""
         source = f"\n{source}\n"
         for text in self._texts:
             if text in source:

@@ -32,6 +32,9 @@ def main(controls: list[int]) -> None:
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
     surroundings.install(policy.release)
+    # Made here once, and not in every worker.
+    for request in (wire.Load, wire.Calls):
+        wire.decoder(request)
     if not controls:
         _warm_up(reader)
         serve(reader, writer, policy, guards)

@@ -23,6 +23,7 @@ _STARTS_BLOCK = re.compile(r"(?!(else|elif|except|finally)\b)[^\s#)\]}]")
 _DEFINES = re.compile(r"(?m)^\s*(?:def|Def|class)\s+(\w+)|^(\w+)\s*=")
 # Pasted output can run to thousands of lines, none of which binds a name.
 _WORTH_PARSING = re.compile(r"""=|\b([Dd]ef|class|import)\b|'''|\"\"\"|[(\[{]\s*$""")
+_WAITS = re.compile(r"if\b.*\bready\(")
 _UNFINISHED = re.compile(r"never closed|unterminated triple|EOF")
 
 
@@ -54,7 +55,7 @@ class Statement:
 
     @property
     def waits_for_an_answer(self) -> bool:
-        return bool(re.match(r"if\b.*\bready\(", self.text))
+        return bool(_WAITS.match(self.text))
 
     @property
     def loop_variables(self) -> set[str]:
