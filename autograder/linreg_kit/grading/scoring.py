@@ -55,10 +55,7 @@ def score(
     first = None
     if brief := first_look(notebook.code, files, course, givens, warm_up.weight):
         with run(*brief) as moments:
-            # A definition that did not run may have needed a cell that was left out.
-            intact = not any(answer.setbacks for answer in moments.end.found.values())
-            if intact and not any(_public_feedback(file, moments) for file in suite):
-                first = _scores(notebook, suite, moments)
+            first = _scores(notebook, suite, moments) if _is_promising(suite, moments.end) else None
     if first and all(question.score == question.possible for question in first.questions):
         return first
     with run(load, warm_up) as moments:
@@ -66,7 +63,17 @@ def score(
     if not first:
         return scores
     # Students see the public results at once, so those must not show how the first look ended.
-    return replace(scores, questions=[replace(q, public_feedback="") for q in scores.questions])
+    pairs = zip(scores.questions, first.questions)
+    questions = [replace(one, public_feedback=seen.public_feedback) for one, seen in pairs]
+    return replace(scores, questions=questions)
+
+
+def _is_promising(suite: Sequence[TestFile], answers: Answers) -> bool:
+    # A definition that did not run may have needed a cell that was left out.
+    if any(answer.setbacks for answer in answers.found.values()):
+        return False
+    sittings = (file.question.sitting(answers.env, UserString(NO_CREDIT_NEEDED)) for file in suite)
+    return not any(trial.wrong or trial.untidy for one in sittings for trial in one.public_trials)
 
 
 def _scores(notebook: Notebook, suite: Sequence[TestFile], moments: "_Moments") -> Scores:
