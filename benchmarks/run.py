@@ -171,8 +171,7 @@ def hangs(work):
     row("A notebook whose six answers hang", f"{grade(list(kit.POINTS)):.1f} s")
 
 
-def whole_classes(work, saved, size, sample_size, seed):
-    times = {}
+def whole_classes(work, size, sample_size, seed):
     for kind in (classes.plain, classes.curious, classes.varied, classes.messy):
         name = kind.__name__
         samples = classes.make_class(work / name / "in", kind, size, seed)
@@ -184,20 +183,26 @@ def whole_classes(work, saved, size, sample_size, seed):
             notebooks = [(kit.notebook(), [])] * sample_size
         # Otter is timed on both sides of the kit, since a shared machine's speed drifts.
         before = otter_each(work, name, notebooks)
-        times[name], _ = grade_class(work / name, samples)
+        seconds, _ = grade_class(work / name, samples)
         otter = statistics.fmean([before, otter_each(work, name, notebooks)])
-        ratio = f"{otter * size / times[name]:.0f} times faster than {otter:.2f} s a notebook"
-        row(f"{size:,} {name} notebooks", f"{times[name]:.1f} s: {ratio}")
+        ratio = f"{otter * size / seconds:.0f} times faster than {otter:.2f} s a notebook"
+        row(f"{size:,} {name} notebooks", f"{seconds:.1f} s: {ratio}")
     for name, milliseconds in time_pages(work / "plain/out").items():
         row(f"Pages for {size:,} students: {name}", f"{milliseconds:.0f} ms")
+
+
+def growth(work, saved, size, seed):
+    """The plain class is timed again between the two that are compared with it."""
     samples = classes.make_class(work / "saved/in", classes.plain, size, seed, saved)
     heavy, _ = grade_class(work / "saved", samples)
     shutil.rmtree(work / "saved")
-    row("The plain class, saved with its outputs", f"{heavy / times['plain']:.2f} times as long")
+    samples = classes.make_class(work / "again/in", classes.plain, size, seed)
+    plain, _ = grade_class(work / "again", samples)
+    row("The plain class, saved with its outputs", f"{heavy / plain:.2f} times as long")
     samples = classes.make_class(work / "large/in", classes.plain, 10 * size, seed + 1)
     large, megabytes = grade_class(work / "large", samples)
-    growth = f"{large / times['plain']:.1f} times as long, in {megabytes:.0f} MB"
-    row(f"{10 * size:,} plain notebooks", f"{large:.0f} s: {growth}")
+    longer = f"{large / plain:.1f} times as long, in {megabytes:.0f} MB"
+    row(f"{10 * size:,} plain notebooks", f"{large:.0f} s: {longer}")
 
 
 def main():
@@ -218,7 +223,8 @@ def main():
         saved = small_things(work)
         one_notebook(work)
         hangs(work)
-        whole_classes(work, saved, args.size, args.sample, args.seed)
+        whole_classes(work, args.size, args.sample, args.seed)
+        growth(work, saved, args.size, args.seed)
 
 
 if __name__ == "__main__":
