@@ -35,11 +35,13 @@ _FEWER_FAULTS = {
     "MALLOC_MMAP_THRESHOLD_": str(8 * MB),
     "MALLOC_TRIM_THRESHOLD_": str(32 * MB),
 }
+# This copy of the kit comes first, since another may be installed among the libraries.
 _START = """\
 import sys
-sys.path[:] = {path!r} + [{kit!r}]
+sys.path[:] = [{kit!r}] + {path!r}
+import linreg_kit
+del sys.path[0]
 from linreg_kit.worker.nursery import main
-sys.path.pop()
 main({controls!r})
 """
 
