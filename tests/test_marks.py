@@ -237,6 +237,10 @@ def test_a_score_is_out_of_the_points_that_its_row_showed(run, edit):
     assert (run(points=10).status, run(points=10).total) == ("graded", 108)
 
 
+def test_headings_may_be_typed_as_words(run):
+    assert run(header="Student,Question,Score,Out of\n", a="007,written_1,2,5").status == "review"
+
+
 def test_another_id_counts_only_where_no_students_own_fits(run):
     assert run(a="SIS-1,written_1,1\n7,predict,0").total == 91
 

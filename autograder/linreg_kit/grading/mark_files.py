@@ -52,7 +52,7 @@ class RowReader:
             header, *table = read_sheet(path, errors="replace").rows
         except KitError as error:
             raise KitError(f"{path}: {error}") from None
-        header = [cell.casefold().replace("comments", "comment") for cell in header]
+        header = [cell.lower().replace("comments", "comment").replace(" ", "_") for cell in header]
         if any(header.count(column) != 1 for column in ("student", "question", "score")):
             raise KitError(f"{path} must have one column each named student, question and score.")
         rows, faults = [], []
