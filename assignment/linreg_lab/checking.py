@@ -18,7 +18,7 @@ def ready(*names: str) -> bool:
     notebook = inspect.currentframe().f_back.f_globals  # type: ignore[union-attr]
     for spec in (SPECS[name] for name in names):
         trials = attempt(notebook, spec, spec.examples)
-        if failed := [trial for trial in trials if trial.wrong or trial.untidy]:
+        if failed := [trial for trial in trials if trial.fails]:
             print(f"Waiting for {spec.name}: run this cell again once its check passes.")
             if failed[-1].stopped:
                 print(diagnose(spec, failed[-1:]))

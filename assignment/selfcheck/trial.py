@@ -23,6 +23,11 @@ class Trial:
         return bool(self.outcome.changed or self.outcome.overwrote)
 
     @property
+    def fails(self) -> bool:
+        """A public check allows neither fault."""
+        return self.wrong or self.untidy
+
+    @property
     def stopped(self) -> bool:
         error = self.outcome.error
         return bool(error and (error.reason in STOPS or error.out_of_memory))

@@ -86,7 +86,7 @@ def passes(env: Env, spec: Spec) -> bool:
     answer = env.get(spec.name)
     if isinstance(answer, Remote) and answer.passes is not None:
         return answer.passes
-    passed = not any(trial.wrong or trial.untidy for trial in attempt(env, spec, spec.examples))
+    passed = not any(trial.fails for trial in attempt(env, spec, spec.examples))
     if isinstance(answer, Remote):
         answer.passes = passed
     return passed
@@ -99,7 +99,7 @@ def broken_helper(env: Env, spec: Spec, trials: Sequence[Trial]) -> str | None:
 
 
 def public_verdict(env: Env, spec: Spec, trials: Sequence[Trial]) -> Mistake | None:
-    if not any(trial.wrong or trial.untidy for trial in trials):
+    if not any(trial.fails for trial in trials):
         return None
     if helper := broken_helper(env, spec, trials):
         return Mistake(

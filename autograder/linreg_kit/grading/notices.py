@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..intake.platforms import Submission
 from ..outputs.folder import Manifest
-from .results import Result
+from .results import Result, first_few
 
 # In a smaller class, everyone may well get a question wrong.
 LEAST_CLASS = 5
@@ -18,7 +18,7 @@ def inputs_left_out(
     earlier, given = [(root / name).resolve() for name in last.inputs], set(inputs)
     names = [p.name for p in earlier if p.exists() and given.isdisjoint([p, *p.parents])]
     if names:
-        shown = ", ".join([*names[:3], "..."] if names[3:] else names)
+        shown = first_few(names, 3)
         yield f"These grades are without {shown}, which the last run into this folder had."
     if "upload.csv" in last.files and not has_gradebook:
         yield "The last run had --gradebook. This one lacks its names, groups and lateness."

@@ -10,7 +10,7 @@ from ..errors import KitError
 from ..outputs.tables import to_csv
 from .mark_files import SHOWN_ROWS, Row, RowReader
 from .marks import DAYS_LATE, FILE_NAME, Mark, work_in
-from .results import WRITTEN, Result
+from .results import WRITTEN, Result, first_few
 
 MAX_DAYS = 10_000
 COLUMNS = ("student", "name", "question", "score", "comment", "answer")
@@ -62,7 +62,7 @@ class Record:
         _refuse([self._take(row) for row in sorted(new, key=lambda row: row.sources[-1])])
         marked = [student for student, marks in self._marks.items() if marks]
         if absent := [student for student in marked if student not in self._students]:
-            shown = ", ".join([*absent[:5], "..."] if absent[5:] else absent)
+            shown = first_few(absent, 5)
             self.notices.append(f"{FILE_NAME} keeps marks for ids that this run lacks: {shown}")
 
     def _start_afresh(self, missing: Path, given: list[Row]) -> None:

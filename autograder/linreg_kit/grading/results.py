@@ -1,6 +1,6 @@
 """The one result type, from which every output is written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +20,10 @@ CONCERNS = (
 
 def number(value: float) -> str:
     return f"{value:.10g}"
+
+
+def first_few(names: Sequence[str], count: int) -> str:
+    return ", ".join([*names[:count], "..."] if names[count:] else names)
 
 
 def out_of(settings: Settings) -> float:

@@ -20,7 +20,7 @@ from ..supervisor.replies import Censor
 from ..supervisor.session import Session
 from ..wire import Answer, Load
 from .doubts import doubt_about, note_on
-from .follow_through import NO_CREDIT_NEEDED
+from .follow_through import NO_CREDIT_NEEDED, Sitting
 from .results import CheckResult, QuestionResult
 
 MAX_SHOWN_CODE = 10_000
@@ -72,8 +72,8 @@ def _is_promising(suite: Sequence[TestFile], answers: Answers) -> bool:
     # A definition that did not run may have needed a cell that was left out.
     if any(answer.setbacks for answer in answers.found.values()):
         return False
-    sittings = (file.question.sitting(answers.env, UserString(NO_CREDIT_NEEDED)) for file in suite)
-    return not any(trial.wrong or trial.untidy for one in sittings for trial in one.public_trials)
+    sittings = (_sitting(file, answers) for file in suite)
+    return not any(trial.fails for one in sittings for trial in one.public_trials)
 
 
 def _scores(notebook: Notebook, suite: Sequence[TestFile], moments: "_Moments") -> Scores:
@@ -120,6 +120,11 @@ class _Moments:
                 yield earlier
 
 
+def _sitting(file: TestFile, answers: Answers) -> Sitting:
+    """Ask before any case runs, so that the student gets a note of credit of their own."""
+    return file.question.sitting(answers.env, UserString(NO_CREDIT_NEEDED))
+
+
 def _withhold_markdown(notebook: Notebook, answers: Answers) -> list[str]:
     doubts = []
     for name in [name for name, answer in answers.found.items() if answer.cell is None]:
@@ -134,7 +139,7 @@ def _public_feedback(file: TestFile, moments: _Moments) -> str:
     failures = []
     with closing(moments.of(file.name)) as each:
         for answers in each:
-            file.question.sitting(answers.env, UserString(NO_CREDIT_NEEDED))
+            _sitting(file, answers)
             failure = next(case for case in file.cases if not case.hidden).failure(answers.env)
             if not failure:
                 return ""
@@ -144,9 +149,7 @@ def _public_feedback(file: TestFile, moments: _Moments) -> str:
 
 def _gave_values(file: TestFile, answers: Answers) -> bool:
     """Of two failures, a wrong value says more than an error, which may be a name not yet set."""
-    return not any(
-        trial.outcome.error for trial in file.question.sitting(answers.env).public_trials
-    )
+    return not any(trial.outcome.error for trial in _sitting(file, answers).public_trials)
 
 
 def _hidden_results(suite: Sequence[TestFile], moments: _Moments) -> Iterator[QuestionResult]:
@@ -165,7 +168,7 @@ def _hidden_results(suite: Sequence[TestFile], moments: _Moments) -> Iterator[Qu
 
 
 def _question(file: TestFile, answers: Answers, right: Collection[str]) -> QuestionResult:
-    sitting = file.question.sitting(answers.env, UserString(NO_CREDIT_NEEDED))
+    sitting = _sitting(file, answers)
     sitting.right = right
     outcomes = [(case, case.failure(answers.env)) for case in file.cases if case.hidden]
     failed = [(case, failure) for case, failure in outcomes if failure]

@@ -15,7 +15,7 @@ from ..intake.written import WrittenAnswer, written_answers
 from ..supervisor.client import Nursery
 from ..supervisor.givens import Givens
 from .choosing import MAX_GRADED, Candidate, Choices, files_beside, find_candidates
-from .results import Result
+from .results import Result, first_few
 from .scoring import Scores, score
 from .strays import stray_notes
 
@@ -68,8 +68,7 @@ class Marker:
         return {"selfcheck", "tests", *(name.partition("/")[0] for name in handed_out)}
 
     def mark(self, entries: list[Entry]) -> Result:
-        names = [entry.name for entry in entries[:3]]
-        handed_in = ", ".join([*names, "..."] if len(entries) > 3 else names)
+        handed_in = first_few([entry.name for entry in entries], 3)
         try:
             choices = find_candidates(entries, self.course.settings)
             return self._result(choices, list(self._copies(choices)))

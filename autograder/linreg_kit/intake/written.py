@@ -94,13 +94,14 @@ def _labels(passages: Mapping[str, list[str]], asked: Sequence[Prompt]) -> dict[
 
 def _asked_in(text: str, label: str, asked: Sequence[Prompt]) -> str:
     """Return the question whose prompt opens `text`, if one does."""
-
-    def share(prompt: Prompt) -> float:
-        return len(phrases(text[: 2 * len(prompt.text)]) & prompt.phrases) / len(prompt.phrases)
-
-    close = [prompt for prompt in asked if prompt.phrases and share(prompt) > REWORDED]
-    close.sort(key=lambda prompt: (share(prompt), prompt.question == label))
-    return close[-1].question if close else ""
+    shares = {
+        one.question: len(phrases(text[: 2 * len(one.text)]) & one.phrases) / len(one.phrases)
+        for one in asked
+        if one.phrases
+    }
+    close = [question for question, share in shares.items() if share > REWORDED]
+    close.sort(key=lambda question: (shares[question], question == label))
+    return close[-1] if close else ""
 
 
 def _answer(prompt: Prompt, passages: list[str]) -> WrittenAnswer:
