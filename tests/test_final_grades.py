@@ -358,3 +358,30 @@ def test_a_slip_in_the_command_or_the_course_is_pointed_out(tmp_path):
     assert "without 1.ipynb" in left_out and "--gradebook" in no_gradebook
     assert "Nobody wrote gradient" in unwritten
     assert linreg_kit.grade(inputs, out).notices == []
+
+
+def test_a_forgotten_input_does_not_send_a_grade_back_to_earlier_work(tmp_path):
+    def run(*inputs):
+        book = gradebook(tmp_path, {1: "", 2: ""})
+        return statuses(linreg_kit.grade(inputs, out, gradebook=book))[1], uploaded(out)
+
+    files = {"pupil1_1_91_a.ipynb": SLIP, "pupil2_2_92_a.ipynb": SLIP}
+    download, out = kit.save(tmp_path / "in.zip", kit.archive(files)), tmp_path / "out"
+    emailed = kit.save(tmp_path / "1.ipynb", SOLVED)
+    assert run(download, emailed)[1] == {1: 20, 2: 18}
+    assert run(download) == run(download) == ("review", {2: 18})
+    emailed.unlink()
+    assert run(download) == ("graded", {1: 18, 2: 18})
+
+
+def test_a_grade_set_back_to_one_that_no_export_showed_is_a_persons(tmp_path):
+    def run(text, existing):
+        path = kit.save(tmp_path / "pupil1_1_91_a.ipynb", text)
+        book = gradebook(tmp_path, {1: existing})
+        return statuses(linreg_kit.grade(path, out, gradebook=book))[1], uploaded(out)
+
+    out = tmp_path / "out"
+    run(SLIP, "")
+    run(SOLVED, "")
+    assert run(SOLVED, "18.00") == ("review", {})
+    assert run(SLIP, "20.00") == run(SLIP, "20.00") == ("graded", {1: 18})

@@ -13,7 +13,6 @@ from tqdm import tqdm
 from ..course.folder import Course, open_course
 from ..course.settings import Settings
 from ..course.suite import load_suite
-from ..course.trees import relative_name
 from ..errors import KitError
 from ..intake.gradebook import Gradebook, read_gradebook
 from ..intake.inputs import find_submissions
@@ -26,7 +25,8 @@ from ..outputs.writer import ClassWriter
 from ..supervisor.client import open_nursery
 from ..supervisor.probe import probe
 from .final import finalised, for_review, maxima
-from .notices import class_notices, inputs_left_out
+from .forgotten import Forgotten
+from .notices import class_notices
 from .pool import available_cores, mark_all
 from .record import Record
 from .results import Result, out_of
@@ -92,15 +92,14 @@ def grade(
         not_work += [path for root in out_path for path in own_paths(root)]
         handed_in, absent = _roll_call(paths, not_work, book, settings)
         writer, manifest = None, Manifest(FORMAT, [])
-        notices: list[str] = []
+        forgotten = None
         for root in out_path:
             folder = stack.enter_context(open_folder(root, paths + book_path, settings.possible))
             manifest = folder.manifest
             if book:
                 keep_ids(handed_in + absent, book, manifest.students)
             writer = ClassWriter(folder, course, handed_in + absent, upload=bool(book))
-            notices += inputs_left_out(manifest, root, _resolved(paths), bool(book))
-            manifest.inputs = sorted(relative_name(path, root) for path in _resolved(paths))
+            forgotten = Forgotten(manifest, root, _resolved(paths))
         record = Record(
             maxima(settings, [prompt.question for prompt in prompts(course)]),
             (student.id for one in handed_in + absent for student in one.students),
@@ -112,7 +111,7 @@ def grade(
         marker = Marker(course, load_suite(course), nursery)
         confinement = probe(nursery, course)
 
-        register = _Register(settings, handed_in + absent, record, upload, writer)
+        register = _Register(settings, handed_in + absent, record, upload, writer, forgotten)
         work = [submission.entries for submission in handed_in]
         graded = stack.enter_context(closing(mark_all(marker, work, jobs or available_cores())))
         for position, result in _with_progress(graded, len(work), progress):
@@ -121,6 +120,7 @@ def grade(
             register.enter(position, Result("missing", file_notes=["No submission was found."]))
         refuse_another_courses_class(register.courses, course)
         results = register.results()
+        notices = list(forgotten.notices(bool(book))) if forgotten else []
         notices += [*class_notices(results, handed_in, bool(book)), *record.notices]
         superseded = writer.finish(results, record, upload, confinement) if writer else None
     return Grades(course, results, confinement, book, superseded, notices)
@@ -165,6 +165,7 @@ class _Register:
     record: Record
     upload: Upload | None
     writer: ClassWriter | None
+    forgotten: Forgotten | None
     # The course that each readable submission came from.
     courses: list[str] = field(default_factory=list)
     _rows: dict[int, list[Result]] = field(default_factory=dict)
@@ -189,6 +190,8 @@ class _Register:
             staff_notes=[*graded.staff_notes, *map(_sentence, submission.notes)],
             notebook=None,
         )
+        if self.forgotten:
+            result = self.forgotten.checked(result, submission.entries)
         result = finalised(self.settings, result, self.record.marks_on(result), submission.overdue)
         for doubt in submission.doubts:
             result = for_review(result, _sentence(doubt))

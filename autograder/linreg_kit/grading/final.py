@@ -35,6 +35,7 @@ def finalised(
         result = replace(
             result,
             status="graded",
+            provisional=False,
             total=total.score,
             adjustments={"Total": note},
             staff_notes=[*result.staff_notes, note],

@@ -1,27 +1,12 @@
 """Signs that a run, although it finished, was not the one that the instructor meant."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from ..intake.platforms import Submission
-from ..outputs.folder import Manifest
-from .results import Result, first_few
+from .results import Result
 
 # In a smaller class, everyone may well get a question wrong.
 LEAST_CLASS = 5
-
-
-def inputs_left_out(
-    last: Manifest, root: Path, inputs: Sequence[Path], has_gradebook: bool
-) -> Iterator[str]:
-    """An input that has since been deleted was not merely forgotten."""
-    earlier, given = [(root / name).resolve() for name in last.inputs], set(inputs)
-    names = [p.name for p in earlier if p.exists() and given.isdisjoint([p, *p.parents])]
-    if names:
-        shown = first_few(names, 3)
-        yield f"These grades are without {shown}, which the last run into this folder had."
-    if "upload.csv" in last.files and not has_gradebook:
-        yield "The last run had --gradebook. This one lacks its names, groups and lateness."
 
 
 def class_notices(

@@ -35,11 +35,11 @@ class Upload:
         if result.total is None or result.provisional:
             return result
         share, earlier = result.total / self._possible, self._written.get(result.student, [])
-        # Once the gradebook shows one upload, a return to an earlier one is a person's doing.
-        while person.grade_text and earlier and self.book.scaled(earlier[0]) != person.grade:
-            earlier = earlier[1:]
-        if not person.grade_text or earlier or self._replace_grades:
-            self._written[result.student] = list(dict.fromkeys([*earlier, share]))
+        # Only the share that the gradebook shows, and the latest, are kept. Any other of ours that
+        # turns up there later may have been typed by a person.
+        shown = [one for one in earlier if self.book.scaled(one) == person.grade]
+        if not person.grade_text or shown or self._replace_grades:
+            self._written[result.student] = list(dict.fromkeys([*shown, share]))
         elif person.grade != self.book.scaled(share):
             return for_review(
                 result,

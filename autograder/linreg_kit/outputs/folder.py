@@ -40,6 +40,8 @@ class Manifest(msgspec.Struct):
     students: dict[str, str] = {}
     # The last run's submissions, by `relative_name`.
     inputs: list[str] = []
+    # A digest of each student's work, as last graded without being held back by `Forgotten`.
+    graded: dict[str, str] = {}
     memory: Memory = msgspec.field(default_factory=Memory)
 
 
